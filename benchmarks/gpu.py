@@ -1,0 +1,78 @@
+"""Throughput of extraction, training and inference on the device at hand.
+
+python benchmarks/gpu.py --questions FILE --videos DIR
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+
+import cmqr
+from cmqr.data.examples import Examples, locate
+from cmqr.data.folder import VideoFolder
+from cmqr.evaluation.run import predict
+from cmqr.features.backbone import Backbone
+from cmqr.features.extraction import extract
+from cmqr.hardware import describe
+from cmqr.progress import silent
+from cmqr.training.loop import Trainer
+from cmqr.training.presets import load_preset
+from cmqr.training.run import make_accelerator
+from cmqr.training.start import start_network
+
+
+def per_second(count, work):
+    start = time.perf_counter()
+    work()
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
+    return count / (time.perf_counter() - start)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--questions", type=Path, required=True)
+    parser.add_argument("--videos", type=Path, required=True)
+    parser.add_argument("--checkpoint", default="default")
+    arguments = parser.parse_args()
+    questions, library = cmqr.read_questions(arguments.questions), VideoFolder([arguments.videos])
+    model, preset = cmqr.load(arguments.checkpoint), load_preset("default")
+    model.backbone.load()
+    print(describe(model.device))
+
+    sources = locate(questions, library)[0]
+    first = next(iter(sources.values()))
+    model.backbone.encode(first.frames(preset.backbone.sampling))
+    with tempfile.TemporaryDirectory() as empty:
+        fresh = Backbone(preset.backbone, root=Path(empty))
+        print(
+            f"extraction: {per_second(len(sources), lambda: extract(sources, fresh)):.1f} videos/s"
+        )
+
+    examples = Examples(questions, library, model.backbone)
+    trainer = Trainer(
+        *start_network(preset, examples, None, silent),
+        examples,
+        preset.training,
+        make_accelerator(),
+    )
+    trainer.train_epoch(0, [], silent)
+    print(
+        f"training: {per_second(len(trainer.usable), lambda: trainer.train_epoch(1, [], silent)):.0f} questions/s"
+    )
+    predict(model, examples)
+    print(
+        f"evaluation: {per_second(len(examples), lambda: predict(model, examples)):.0f} questions/s"
+    )
+    model.explain(first, "what is this?")
+    asked = [f"{question.text} now" for question in questions[:30]]
+    print(
+        f"explanation: {per_second(len(asked), lambda: [model.explain(first, q) for q in asked]):.1f} new questions/s"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""Answers a question about a video, and shows why.
+
+import cmqr
+
+why = cmqr.load().explain("walk.mp4", "what is the dog carrying?")
+why.answer
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from cmqr.errors import CmqrError
+
+if TYPE_CHECKING:
+    from cmqr.data.reading import read_questions
+    from cmqr.explain.explainer import Explainer, load
+    from cmqr.explain.explanation import Explanation
+    from cmqr.explain.intervention import Intervention
+    from cmqr.video import read_video
+
+__version__ = "0.1.0"
+__all__ = [
+    "CmqrError",
+    "Explainer",
+    "Explanation",
+    "Intervention",
+    "load",
+    "read_questions",
+    "read_video",
+]
+
+_HOMES = {
+    "Explainer": "explain.explainer",
+    "load": "explain.explainer",
+    "Explanation": "explain.explanation",
+    "Intervention": "explain.intervention",
+    "read_questions": "data.reading",
+    "read_video": "video",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Imports on first use, so that `cmqr --help` does not wait for torch."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cmqr' has no attribute '{name}'")
+    return getattr(import_module(f"cmqr.{_HOMES[name]}"), name)

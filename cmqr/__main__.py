@@ -1,0 +1,3 @@
+from cmqr.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Questions, the files that they come in, and the videos that they are about."""

@@ -1,0 +1,123 @@
+"""Packs a data set's features into memory-mapped tables, from which a batch is one lookup."""
+
+import tempfile
+from collections.abc import Hashable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from jaxtyping import Int
+from torch import Tensor
+
+from cmqr.errors import CmqrError
+from cmqr.features.language import Language
+from cmqr.features.records import Features, Text
+from cmqr.progress import Progress
+
+CHUNK = 4096
+
+
+def on_device(array: np.ndarray, device: torch.device) -> Tensor:
+    """Copies without waiting for a GPU to finish its queue."""
+    tensor = torch.from_numpy(np.ascontiguousarray(array))
+    return (
+        tensor.pin_memory().to(device, non_blocking=True)
+        if device.type == "cuda"
+        else tensor.to(device)
+    )
+
+
+class Table:
+    """Rows on disk, in a file that vanishes with the object; on the GPU, if they fit easily."""
+
+    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype) -> None:
+        self.device, self.dtype, self.count = device, dtype, 0
+        folder.mkdir(parents=True, exist_ok=True)
+        self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        self._rows: Tensor | None = None
+
+    def append(self, rows: Tensor) -> int:
+        """Returns the first new row's number."""
+        self.shape = rows.shape[1:]
+        data = rows.to(self.dtype).contiguous().view(torch.uint8).numpy().ravel().data
+        try:
+            while data:
+                data = data[self._file.write(data) :]
+        except OSError as error:
+            raise CmqrError(f"Could not write to the cache folder: {error.strerror}.") from error
+        self.count += len(rows)
+        return self.count - len(rows)
+
+    def take(self, index: Int[np.ndarray, "..."]) -> Tensor:
+        if self._rows is None:
+            with self._file:
+                self._rows = torch.from_numpy(np.memmap(self._file, mode="r+")).view(self.count, -1)
+            if self.device.type == "cuda" and self._rows.nbytes < torch.cuda.mem_get_info()[0] / 4:
+                self._rows = self._rows.to(self.device)
+        rows = self._rows.index_select(0, on_device(index.ravel(), self._rows.device))
+        rows = rows.view(self.dtype).view(*index.shape, *self.shape)
+        return rows.float().to(self.device)
+
+
+class ClipBank:
+    """Every distinct clip is a row, so that splicing videos is only a matter of row numbers."""
+
+    def __init__(self, videos: Iterable[Features], folder: Path, device: torch.device) -> None:
+        self._tables: dict[str, Table] = {}
+        rows = []
+        for features in videos:
+            clips = len(features.motion)
+            still = all(part.stride(0) == 0 for part in features.parts().values())
+            for name, part in features.parts().items():
+                if name not in self._tables:
+                    dtype = torch.float8_e4m3fn if name == "regions" else torch.float16
+                    self._tables[name] = Table(folder, device, dtype)
+                first = self._tables[name].append(part[:1] if still else part)
+            rows.append(first + np.arange(clips) * (not still))
+        self.rows: Int[np.ndarray, "video clip"] = np.array(rows)
+
+    def take(self, rows: Int[np.ndarray, "*batch clip"]) -> Features:
+        return Features(**{name: table.take(rows) for name, table in self._tables.items()})
+
+    def sample(self, rows: Int[np.ndarray, " clip"], regions: int) -> Features:
+        """Clips to take statistics from. Regions are bulky, so only the first few have theirs."""
+        tables = self._tables.items()
+        return Features(
+            **{n: t.take(rows[:regions] if n == "regions" else rows) for n, t in tables}
+        )
+
+
+class TextBank:
+    """The questions' vectors. A word that is encoded alone is kept once."""
+
+    def __init__(
+        self,
+        questions: Sequence[tuple[str, ...]],
+        language: Language,
+        device: torch.device,
+        progress: Progress,
+    ) -> None:
+        self.device = device
+        self._words, self._sentences = (Table(language.root, device, torch.float16) for _ in "ws")
+        self._lengths = np.array([len(words) for words in questions])
+        self._word_rows = np.zeros((len(questions), self._lengths.max()), np.int64)
+        known: dict[Hashable, int] = {}
+        for start in range(0, len(questions), CHUNK):
+            chunk = questions[start : start + CHUNK]
+            text = language.questions(chunk, keep=True, progress=progress)
+            self._sentences.append(text.sentence)
+            for i, words in enumerate(chunk):
+                if language.config.aligned:
+                    for j, word in enumerate(words):
+                        if word not in known:
+                            known[word] = self._words.append(text.words[i, j : j + 1])
+                    self._word_rows[start + i, : len(words)] = [known[word] for word in words]
+                else:
+                    first = self._words.append(text.words[i, : len(words)])
+                    self._word_rows[start + i, : len(words)] = first + np.arange(len(words))
+
+    def take(self, index: Int[np.ndarray, " batch"]) -> Text:
+        lengths = self._lengths[index]
+        present = np.arange(lengths.max()) < lengths[:, None]
+        words = self._words.take(self._word_rows[index, : lengths.max()])
+        return Text(words, self._sentences.take(index), on_device(present, self.device))

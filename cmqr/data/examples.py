@@ -1,0 +1,127 @@
+"""A data set that is ready for a network: questions, with the features of their videos."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor
+
+from cmqr.data.bank import CHUNK, ClipBank, Table, TextBank, on_device
+from cmqr.data.folder import Library
+from cmqr.data.question import Question
+from cmqr.errors import CmqrError
+from cmqr.features.backbone import Backbone
+from cmqr.features.extraction import extract
+from cmqr.features.records import Features, Text
+from cmqr.model.config import Task
+from cmqr.progress import Progress, silent
+from cmqr.video import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Questions of one task."""
+
+    index: Int[np.ndarray, " batch"]
+    task: Task
+    features: Features
+    text: Text
+    options: tuple[Float[Tensor, "batch option width"], Bool[Tensor, "batch option"]] | None
+
+
+def locate(
+    questions: Sequence[Question], library: Library
+) -> tuple[dict[str, Source], dict[str, str]]:
+    """The questions' videos by name, and the cause for each that is not there."""
+    found, missing = {}, {}
+    for name in dict.fromkeys(question.video for question in questions):
+        try:
+            found[name] = library(name)
+        except CmqrError as error:
+            missing[name] = str(error)
+    return found, missing
+
+
+class Examples:
+    """Extracts whatever is missing. Questions whose video is unusable are set aside, and listed."""
+
+    def __init__(
+        self,
+        questions: Sequence[Question],
+        library: Library,
+        backbone: Backbone,
+        progress: Progress = silent,
+    ) -> None:
+        for question in questions:
+            try:
+                for text in (question.text, *question.options):
+                    backbone.language.check(text)
+            except CmqrError as error:
+                raise CmqrError(f"Question {question.id}: {error}") from error
+        sources, self.unreadable = locate(questions, library)
+        self.unreadable |= extract(sources, backbone, progress)
+        self.sources = {name: s for name, s in sources.items() if name not in self.unreadable}
+        self.questions = [q for q in questions if q.video in self.sources]
+        self.set_aside = [q for q in questions if q.video not in self.sources]
+        if not self.questions:
+            cause = next(iter(self.unreadable.values()), "There are no questions.")
+            raise CmqrError(f"None of the videos could be used: {cause[0].lower()}{cause[1:]}")
+
+        self.backbone, self.device = backbone, backbone.device
+        # Two names for one content are one video, for splicing and for intervals alike.
+        distinct = {source.key: source for source in self.sources.values()}
+        numbers = {key: number for number, key in enumerate(distinct)}
+        self.videos = list(distinct.values())
+        self.video_of = np.array([numbers[self.sources[q.video].key] for q in self.questions])
+        self.clips = ClipBank(self._features(progress), backbone.root, self.device)
+        words = [question.words for question in self.questions]
+        self.texts = TextBank(words, backbone.language, self.device, progress)
+        self._pack_options(progress)
+
+    def __len__(self) -> int:
+        return len(self.questions)
+
+    def batch(
+        self, index: Int[np.ndarray, " batch"], task: Task, rows: np.ndarray | None = None
+    ) -> Batch:
+        """`rows` takes the clips from other rows of the bank than the questions' own."""
+        options = None
+        if task == "choice":
+            chosen = self._option_rows[index]
+            options = self._options.take(chosen.clip(min=0)), on_device(chosen >= 0, self.device)
+        features = self.clips.take(self.rows(index) if rows is None else rows)
+        return Batch(index, task, features, self.texts.take(index), options)
+
+    def rows(self, index: Int[np.ndarray, " batch"]) -> Int[np.ndarray, "batch clip"]:
+        return self.clips.rows[self.video_of[index]]
+
+    def _features(self, progress: Progress) -> Iterator[Features]:
+        for done, source in enumerate(self.videos, 1):
+            yield self.backbone.features(source)
+            progress("Loading features", done, len(self.videos))
+
+    def _pack_options(self, progress: Progress) -> None:
+        texts = list(dict.fromkeys(o for q in self.questions for o in q.options if o))
+        numbers = {text: number for number, text in enumerate(texts)}
+        self._option_rows = np.full((len(self), max(len(q.options) for q in self.questions)), -1)
+        for row, question in zip(self._option_rows, self.questions, strict=True):
+            row[: len(question.options)] = [numbers.get(option, -1) for option in question.options]
+        if texts:
+            self._options = Table(self.backbone.root, self.device, torch.float16)
+            for start in range(0, len(texts), CHUNK):
+                chunk = texts[start : start + CHUNK]
+                self._options.append(self.backbone.language.answers(chunk, True, progress))
+
+
+def in_batches(
+    index: Int[np.ndarray, " question"], tasks: np.ndarray, size: int
+) -> list[tuple[np.ndarray, Task]]:
+    """Cuts `index` into batches that each hold one task, keeping its order."""
+    return [
+        (chosen[start : start + size], task)
+        for task in dict.fromkeys(tasks[index].tolist())
+        for chosen in [index[tasks[index] == task]]
+        for start in range(0, len(chosen), size)
+    ]

@@ -1,0 +1,71 @@
+"""The one type that every format is read into."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from cmqr import limits
+from cmqr.errors import CmqrError
+from cmqr.text import normalise_answer, split_words
+
+
+def question_words(text: str) -> tuple[str, ...]:
+    """A question's words, or a refusal: a question is never silently cut."""
+    if len(text) > limits.QUESTION_CHARACTERS:
+        most = limits.QUESTION_CHARACTERS
+        raise CmqrError(f"The question has {len(text):,} characters, and the limit is {most}.")
+    words = split_words(text)
+    if not words:
+        raise CmqrError("The question is empty; type one, such as “what is the dog doing?”.")
+    if len(words) > limits.QUESTION_WORDS:
+        most = limits.QUESTION_WORDS
+        raise CmqrError(f"The question has {len(words)} words, and the limit is {most}.")
+    return words
+
+
+def check_options(options: Sequence[str]) -> None:
+    """Empty options are allowed, and are never chosen."""
+    if len(options) > limits.OPTIONS:
+        raise CmqrError(f"There are {len(options)} options, and the limit is {limits.OPTIONS}.")
+    if options and sum(bool(option.strip()) for option in options) < 2:
+        raise CmqrError("Give at least two options to choose from, or none.")
+    if any(len(option) > limits.QUESTION_CHARACTERS for option in options):
+        raise CmqrError(f"An option is longer than {limits.QUESTION_CHARACTERS} characters.")
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    video: str
+    text: str
+    answer: str
+    """Normalised. For multiple choice, the right option's text."""
+    options: tuple[str, ...] = ()
+    type: str = ""
+    counting: bool = False
+    """Whether it is trained by regression and scored by squared error."""
+    votes: tuple[str, ...] = ()
+    """VQA's ten answers."""
+    spans: tuple[tuple[float, float], ...] = ()
+    """Where the evidence is, in seconds."""
+    benchmark: str = ""
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return split_words(self.text)
+
+    @property
+    def key(self) -> str:
+        """Names the case by its content, so that its tags outlive a reordering of the file."""
+        video = self.video.casefold().replace("\\", "/").rsplit(".", 1)[0]
+        parts = (video, " ".join(self.words), self.answer, *self.options)
+        return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
+
+    def credit(self, prediction: str) -> float:
+        """1 or 0; or VQA's accuracy, the mean over each nine of the ten votes of min(agree / 3, 1)."""
+        prediction = normalise_answer(prediction)
+        if not self.votes:
+            return float(prediction == self.answer)
+        agree = self.votes.count(prediction)
+        return sum(min((agree - (v == prediction)) / 3, 1) for v in self.votes) / len(self.votes)

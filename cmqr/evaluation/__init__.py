@@ -1,0 +1,1 @@
+"""Many answers: how often a checkpoint is right, where it fails, and whether its views hold up."""

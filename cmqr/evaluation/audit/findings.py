@@ -1,0 +1,58 @@
+"""What an audit finds."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from cmqr.evaluation.intervals import Estimate
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    method: str
+    count: int
+    """How many questions or trials it rests on."""
+    figure: Estimate
+    controls: dict[str, Estimate] = field(default_factory=dict)
+    chance: float | None = None
+    form: str = ".1%"
+    """How to print it."""
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The answer's mean probability as units are removed, or put back, in one order."""
+
+    unit: str
+    direction: str
+    order: str
+    fractions: list[float]
+    probabilities: list[float]
+
+
+@dataclass(frozen=True)
+class Audit:
+    about: dict[str, Any]
+    findings: list[Finding]
+    curves: list[Curve]
+    calibration: list[dict[str, float]]
+    skipped: list[str]
+    """A sentence for each test that this model or data set does not allow."""
+
+    def value(self, name: str) -> float | None:
+        return next((each.figure.value for each in self.findings if each.name == name), None)
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Audit":
+        return TypeAdapter(cls).validate_python(stored | {"about": stored})
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = asdict(self)
+        return {
+            **parts.pop("about"),
+            "needle": self.value("needle"),
+            "pointing": self.value("pointing"),
+            **parts,
+        }

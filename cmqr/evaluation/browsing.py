@@ -1,0 +1,60 @@
+"""Filters, sorts and pages a run's cases. Each takes one pass over arrays that are made once."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, Field
+
+from cmqr.errors import CmqrError
+from cmqr.evaluation.analysis import Analysis
+from cmqr.evaluation.slices import Members
+
+Column = Literal[
+    "file", "video", "question", "answer", "prediction", "confidence", "no_video_prediction"
+]
+
+
+class Query(BaseModel):
+    filters: dict[str, str] = {}
+    """From a dimension, such as `first word`, to one of its slices."""
+    search: str = Field(default="", max_length=200)
+    sort: Column = "file"
+    descending: bool = False
+
+
+class Browser:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis, self.cases = analysis, analysis.cases
+        self._orders: dict[str, np.ndarray] = {"file": np.arange(len(self.cases))}
+
+    @cached_property
+    def outcomes(self) -> Members:
+        right, blind = (
+            self.cases[column].to_numpy() > 0 for column in ("correct", "no_video_correct")
+        )
+        chosen = {"wrong": ~right, "right": right, "right without the video": right & blind}
+        return {name: np.flatnonzero(mask) for name, mask in chosen.items()}
+
+    @cached_property
+    def _text(self) -> list[str]:
+        columns = self.cases[["id", "video", "question", "answer", "prediction"]]
+        return ["\n".join(row).casefold() for row in columns.itertuples(index=False)]
+
+    def find(self, query: Query, more: Mapping[str, Members]) -> pd.Index:
+        """The matching cases' row numbers in the run. `more` adds dimensions, such as tags."""
+        dimensions = {**self.analysis.dimensions, "outcome": self.outcomes, **more}
+        votes = np.zeros(len(self.cases), int)
+        for dimension, name in query.filters.items():
+            if dimension not in dimensions:
+                raise CmqrError(f"Cases cannot be filtered by {dimension} yet.")
+            votes[dimensions[dimension].get(name, [])] += 1
+        chosen = votes == len(query.filters)
+        for term in query.search.casefold().split():
+            chosen &= np.array([term in text for text in self._text], bool)
+        if query.sort not in self._orders:
+            self._orders[query.sort] = self.cases[query.sort].argsort(kind="stable").to_numpy()
+        order = self._orders[query.sort][:: -1 if query.descending else 1]
+        return self.cases.index[order[chosen[order]]]

@@ -1,0 +1,114 @@
+"""Suggests a cause for each error, from tests that run in a fixed order."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import pandas as pd
+import torch
+
+from cmqr.errors import CmqrError
+from cmqr.evaluation.synonyms import near_synonyms
+from cmqr.explain.explainer import Explainer
+from cmqr.explain.inquiry import Inquiry
+from cmqr.progress import Progress, silent
+from cmqr.video import Source
+
+OUTSIDE = "outside the vocabulary"
+SYNONYM = "near-synonym"
+IGNORED = "video ignored"
+WRONG_SCENE = "wrong scene"
+RIGHT_SCENE = "right scene, wrong answer"
+MEANINGS = {
+    OUTSIDE: "The right answer is not in the model's list.",
+    SYNONYM: "The prediction is another word for the right answer.",
+    IGNORED: "It gives the same wrong answer with no video.",
+    WRONG_SCENE: "Another choice of clips gives the right answer.",
+    RIGHT_SCENE: "No choice of clips gives the right answer.",
+}
+
+
+@dataclass(frozen=True)
+class Cause:
+    name: str
+    clips: list[int] | None = None
+    """For a wrong scene, the choice that makes the right answer likeliest."""
+    by_luck: bool | None = None
+    """If scenes were searched: whether one gives a wrong answer that was as likely as the right one."""
+
+
+def find_cause(case: Any, inquire: Callable[[Any], Inquiry]) -> Cause:
+    if case.task == "open" and case.answer_rank == 0:
+        return Cause(OUTSIDE)
+    if near_synonyms(case.prediction, case.answer):
+        return Cause(SYNONYM)
+    if case.prediction == case.no_video_prediction:
+        return Cause(IGNORED)
+    inquiry = inquire(case)
+    try:
+        return _search_scenes(inquiry, inquiry.candidate(case.answer))
+    except CmqrError:
+        return Cause(OUTSIDE)
+
+
+def _search_scenes(inquiry: Inquiry, right: int) -> Cause:
+    """Pins each possible causal scene; a model with no selector is shown only those clips."""
+    config = inquiry.network.config
+    scenes = list(combinations(range(inquiry.clips), min(config.k, inquiry.clips)))
+    masks = (
+        torch.zeros(len(scenes), inquiry.clips)
+        .scatter(1, torch.tensor(scenes), 1)
+        .to(inquiry.device)
+    )
+    log_probs = (
+        inquiry.run(selection=masks) if config.selection else inquiry.run(clips=masks)
+    ).log_probs
+    winners, usual = log_probs.argmax(-1), inquiry.trace.log_probs[0]
+
+    distance = (usual - usual[right]).abs()
+    distance[[right, inquiry.best, *(i for i, label in enumerate(inquiry.labels) if not label)]] = (
+        torch.inf
+    )
+    by_luck = bool((winners == distance.argmin()).any()) if distance.min() < torch.inf else None
+    if not (winners == right).any():
+        return Cause(RIGHT_SCENE, by_luck=by_luck)
+    best = torch.where(winners == right, log_probs[:, right], -torch.inf).argmax()
+    return Cause(WRONG_SCENE, list(scenes[best]), by_luck)
+
+
+def find_causes(
+    model: Explainer,
+    cases: pd.DataFrame,
+    source_of: Callable[[Any], Source],
+    progress: Progress = silent,
+) -> dict[str, Cause]:
+    """The cause of each error, by its case's key."""
+    errors, causes = cases[cases.correct == 0].sort_values("content"), {}
+
+    def inquire(case: Any) -> Inquiry:
+        return model.ask(source_of(case), case.question, case.options).inquiry
+
+    for done, case in enumerate(errors.itertuples(), 1):
+        causes[case.case] = find_cause(case, inquire)
+        progress("Testing errors", done, len(errors))
+    return causes
+
+
+def count_causes(cases: pd.DataFrame, causes: dict[str, Cause]) -> dict[str, Any]:
+    """Each cause's count, and how often the scene search succeeds for the right and a matched answer."""
+    found = [causes[case] for case in cases.case[cases.correct == 0] if case in causes]
+    matched = [cause for cause in found if cause.by_luck is not None]
+    return {
+        "counts": [
+            {"name": name, "meaning": meaning, "count": sum(cause.name == name for cause in found)}
+            for name, meaning in MEANINGS.items()
+        ],
+        "searched": len(matched),
+        "right_answer_rate": sum(c.name == WRONG_SCENE for c in matched) / len(matched)
+        if matched
+        else None,
+        "matched_wrong_answer_rate": sum(bool(c.by_luck) for c in matched) / len(matched)
+        if matched
+        else None,
+    }

@@ -1,0 +1,114 @@
+"""Accuracy by kind of question, and the kinds where it is worst."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from cmqr.evaluation.intervals import Estimate, resampled
+
+SMALLEST_SLICE = 30
+FEWEST_VIDEOS = 8
+MOST_SEARCHED = 300
+
+Members = Mapping[str, np.ndarray]
+"""Named slices, each as the positions of its cases."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    name: str
+    count: int
+    accuracy: Estimate
+    no_video_accuracy: float
+
+
+@dataclass(frozen=True)
+class WeakSlice:
+    dimension: str
+    slice: Slice
+    rest: float
+    """Accuracy on all the other cases."""
+    p_value: float
+    """Already corrected, by Holm's method, for the number of slices searched."""
+
+
+def _totals(
+    cases: pd.DataFrame, members: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Resampled right answers and counts for each slice, and its number of videos."""
+    videos, names = pd.factorize(cases.content)
+    rows, groups = np.concatenate(members), np.arange(len(members)).repeat(list(map(len, members)))
+    right, counts = (
+        sparse.coo_array(
+            (values, (videos[rows], groups)), (len(names), len(members)), np.float32
+        ).toarray()
+        for values in (cases.correct.to_numpy()[rows], np.ones(len(rows)))
+    )
+    right_draws, count_draws = np.hsplit(resampled(np.hstack([right, counts])), 2)
+    return right_draws, count_draws, (counts > 0).sum(0)
+
+
+def slice_table(cases: pd.DataFrame, members: Members) -> list[Slice]:
+    if not members:
+        return []
+    right, counts, videos = _totals(cases, list(members.values()))
+    correct, blind = cases.correct.to_numpy(), cases.no_video_correct.to_numpy()
+    draws = right / np.where(counts > 0, counts, np.nan)
+    return [
+        Slice(
+            name,
+            len(rows),
+            Estimate.of(correct[rows].mean(), draws[:, i], videos[i]),
+            float(blind[rows].mean()),
+        )
+        for i, (name, rows) in enumerate(members.items())
+    ]
+
+
+def worst_slices(
+    cases: pd.DataFrame, dimensions: Mapping[str, Members], most: int = 8
+) -> tuple[list[WeakSlice], int]:
+    """The slices that do worse than the rest beyond chance, and how many were searched."""
+    large = [
+        (dimension, name, rows)
+        for dimension, members in dimensions.items()
+        for name, rows in members.items()
+        if SMALLEST_SLICE <= len(rows) <= len(cases) - SMALLEST_SLICE
+    ]
+    distinct = {
+        rows.tobytes(): (dimension, name, rows) for dimension, name, rows in reversed(large)
+    }
+    searched = sorted(distinct.values(), key=lambda each: -len(each[2]))[:MOST_SEARCHED]
+    if not searched:
+        return [], 0
+    right, counts, videos = _totals(
+        cases, [*(rows for *_, rows in searched), np.arange(len(cases))]
+    )
+    with np.errstate(invalid="ignore", divide="ignore"):
+        gaps = (right[:, -1:] - right) / (counts[:, -1:] - counts) - right / counts
+    correct = cases.correct.to_numpy()
+    sizes, sums = (np.array([f(correct[rows]) for *_, rows in searched]) for f in (len, np.sum))
+    rest = (correct.sum() - sums) / (len(cases) - sizes)
+    # A slice that is all wrong never varies, so its error is at least that of independent cases.
+    error = np.maximum(np.nanstd(gaps[:, :-1], axis=0), correct.std() / np.sqrt(sizes)).clip(1e-9)
+    p_values = special.stdtr(np.maximum(videos[:-1] - 1, 1), -(rest - sums / sizes) / error)
+    order = p_values.argsort()
+    corrected = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    weak = [
+        (i, p)
+        for i, p in zip(order, corrected, strict=True)
+        if p < 0.05 and videos[i] >= FEWEST_VIDEOS
+    ][:most]
+    rows_of = slice_table(cases, {str(i): searched[i][2] for i, _ in weak})
+    return [
+        WeakSlice(
+            searched[i][0],
+            Slice(searched[i][1], row.count, row.accuracy, row.no_video_accuracy),
+            float(rest[i]),
+            float(p),
+        )
+        for (i, p), row in zip(weak, rows_of, strict=True)
+    ], len(searched)

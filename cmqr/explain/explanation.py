@@ -1,0 +1,196 @@
+"""An answer with everything that the views show. Its arrays are plain lists, axes as named."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from cmqr.errors import CmqrError
+from cmqr.files import replacing
+
+FORMAT = 1
+
+Grid = list[list[float]]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        populate_by_name=True,
+        serialize_by_alias=True,
+        allow_inf_nan=False,
+        ser_json_bytes="base64",
+        val_json_bytes="base64",
+    )
+
+
+class Answer(Record):
+    text: str
+    probability: float
+
+
+class Compared(Record):
+    """One of the best answers, with its probability from the causal scene alone and with no video."""
+
+    text: str
+    causal: float | None
+    no_video: float
+
+
+class Clip(Record):
+    start: float
+    end: float
+    key_time: float
+    score: float | None
+    selected: bool
+    dropped: bool = False
+    replaced: bool = False
+
+
+class Entry(Record):
+    index: int
+    name: str
+    weight: float
+
+
+class StreamAttention(Record):
+    """LGCAM's weight for each clip, and the dictionary entries that each clip draws on most."""
+
+    local: list[float]
+    global_: list[float] = Field(validation_alias="global", serialization_alias="global")
+    entries: list[list[Entry]]
+
+
+class Lgcam(Record):
+    appearance: StreamAttention
+    motion: StreamAttention | None = None
+
+
+class Maps(Record):
+    word_to_region: list[list[Grid]] | None
+    """[word][clip][row][column]. With its `nowhere` share, a word's map sums to 1."""
+    region_to_word: list[list[Grid]] | None
+    """[clip][row][column][word]."""
+    nowhere: list[float] | None
+
+
+class Layer(Record):
+    heads: list[Maps]
+
+
+class CoAttention(Maps):
+    """The mean of the last layer's heads, which is the map that the layer itself uses."""
+
+    layers: list[Layer]
+
+
+class Change(Record):
+    """What an intervention did to the answer."""
+
+    do: str
+    before: list[Answer]
+    sentence: str
+    masked_words: list[int]
+
+
+class IntegratedGradients(Record):
+    """Shares of log p(answer) - log p(answer at the baseline)."""
+
+    baseline: str
+    words: list[float]
+    whole_question: float
+    clips: list[float]
+    regions: list[Grid] | None
+    """[clip][row][column]. They are part of their clips' values."""
+    score_difference: float
+    convergence_error: float
+    steps: int
+
+
+class Trust(Record):
+    """The answer's probability under each test, and rank correlations of attention with attribution."""
+
+    probability: float
+    no_video: float
+    scene_removed: float | None
+    scene_only: float | None
+    random_removed: float | None
+    agreement: dict[str, float | None]
+    level: Literal["holds", "partly", "fails", "no-effect"]
+    verdict: str
+
+
+class Attribution(Record):
+    answer: str
+    integrated_gradients: IntegratedGradients
+    shapley: list[float]
+    """For each clip. They sum to log p(all clips) - log p(no video)."""
+    trust: Trust
+
+
+class Explanation(Record):
+    """A view that the model lacks is None."""
+
+    format: int = FORMAT
+    checkpoint: str
+    video: str
+    duration: float
+    question: str
+    options: list[str]
+    words: list[str]
+    answer: str
+    answers: list[Answer] = Field(min_length=1)
+    no_video: list[Answer]
+    causal: list[Answer] | None
+    compared: list[Compared]
+    summary: str
+    clips: list[Clip] = Field(min_length=1)
+    scene_stands_out: bool | None
+    lgcam: Lgcam | None
+    coattention: CoAttention | None
+    depths: list[float] | None
+    grid: int = Field(ge=1, le=64)
+    change: Change | None = None
+    attribution: Attribution | None = None
+    pictures: list[bytes] = Field(default=[], repr=False)
+    """Each clip's key frame as the model saw it, as a JPEG."""
+
+    @model_validator(mode="after")
+    def _axes_agree(self) -> Self:
+        maps = self.coattention.word_to_region if self.coattention else None
+        if maps and (len(maps), len(maps[0])) != (len(self.words), len(self.clips)):
+            raise ValueError("the maps do not match the words and clips")
+        if len(self.pictures) not in (0, len(self.clips)) or len(self.compared) != len(
+            self.answers
+        ):
+            raise ValueError("the lists do not match")
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Explanation of {self.question!r}: {self.summary}>"
+
+    __str__ = __repr__
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the pictures."""
+        return self.model_dump(exclude={"pictures"})
+
+    def save(self, path: str | Path) -> None:
+        with replacing(Path(path)) as draft:
+            draft.write_text(self.model_dump_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        from cmqr.data.table import read_text
+
+        return cls.parse(read_text(Path(path)), Path(path).name)
+
+    @classmethod
+    def parse(cls, text: str, name: str) -> Self:
+        try:
+            if json.loads(text)["format"] > FORMAT:
+                raise CmqrError(f"{name} comes from a newer cmqr; upgrade cmqr to open it.")
+            return cls.model_validate_json(text)
+        except (ValidationError, ValueError, KeyError, TypeError) as error:
+            raise CmqrError(f"{name} is not an explanation that cmqr saved.") from error

@@ -1,0 +1,92 @@
+"""What a user does to a model's input or its inner workings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cmqr.errors import CmqrError
+from cmqr.video import Source
+
+VideoLike = str | Path | Source
+
+
+@dataclass(frozen=True)
+class Intervention:
+    """Clips, words, rows and columns count from 0. The parts combine; the default does nothing."""
+
+    drop_clips: Sequence[int] = ()
+    """Removed from both branches. Selection reruns on the rest."""
+    select: Sequence[int] | None = None
+    """The causal scene, chosen by hand."""
+    k: int | None = None
+    replace_rest: VideoLike | None = None
+    """Keeps the causal scene, pinned, and takes every other clip from this video."""
+    replace_scene: VideoLike | None = None
+    """Takes the causal scene's clips from this video, and keeps the rest."""
+    blank: Sequence[tuple[int, int, int]] = ()
+    """(clip, row, column): painted grey in all of that clip's frames, which are encoded again."""
+    mask_words: Sequence[int] = ()
+    edit_words: Mapping[int, str] = field(default_factory=dict)
+    global_branch: bool = True
+
+    @property
+    def empty(self) -> bool:
+        chosen = self.select, self.k, self.replace_rest, self.replace_scene
+        edits = self.drop_clips, self.blank, self.mask_words, self.edit_words
+        return (
+            all(part is None for part in chosen) and not any(map(len, edits)) and self.global_branch
+        )
+
+    def check(self, clips: int, words: int, grid: int, views: Sequence[str]) -> None:
+        for what, numbers, count in (
+            (
+                "clip",
+                [*self.drop_clips, *(self.select or ()), *(cell[0] for cell in self.blank)],
+                clips,
+            ),
+            ("word", [*self.mask_words, *self.edit_words], words),
+            ("row or column", [number for cell in self.blank for number in cell[1:]], grid),
+        ):
+            for number in numbers:
+                if number not in range(count):
+                    raise CmqrError(
+                        f"There is no {what} {number!r}; they run from 0 to {count - 1}."
+                    )
+        scene_parts = self.select, self.k, self.replace_rest, self.replace_scene
+        if "selection" not in views and self.k is not None:
+            raise CmqrError("This model selects no causal scene, so it has no k.")
+        if (
+            "selection" not in views
+            and self.select is None
+            and any(p is not None for p in scene_parts)
+        ):
+            raise CmqrError("This model selects no causal scene; choose the clips to keep by hand.")
+        if "lgcam" not in views and not self.global_branch:
+            raise CmqrError(
+                "This model has no front door, so it has no global branch to switch off."
+            )
+        if self.k is not None and self.k not in range(1, clips + 1):
+            raise CmqrError(f"k must be from 1 to {clips}.")
+        if self.select is not None and not set(self.select) - set(self.drop_clips):
+            raise CmqrError("The causal scene needs at least one clip that is not dropped.")
+
+    def notation(self, words: Sequence[str]) -> str:
+        """The do(…) that this stands for. Like the page, it numbers the clips from 1."""
+
+        def clips(numbers: Sequence[int]) -> str:
+            return "{" + ", ".join(str(number + 1) for number in sorted(set(numbers))) + "}"
+
+        blanked = len({tuple(cell) for cell in self.blank})
+        parts = [
+            self.select is not None and f"C = {clips(self.select)}",
+            self.k is not None and self.select is None and f"k = {self.k}",
+            len(self.drop_clips) > 0 and f"V{clips(self.drop_clips)} = ∅",
+            self.replace_rest is not None and "N = another video",
+            self.replace_scene is not None and "V[C] = another video",
+            blanked > 0
+            and f"{blanked} region{'s' * (blanked > 1)} of V{clips([c[0] for c in self.blank])} = grey",
+            *(f"“{words[i]}” = ∅" for i in sorted(set(self.mask_words))),
+            *(f"“{words[i]}” = “{new}”" for i, new in sorted(self.edit_words.items())),
+            not self.global_branch and "F_LG = 0",
+        ]
+        return f"do({'; '.join(part for part in parts if part)})"

@@ -1,0 +1,1 @@
+"""Frozen backbones, and the store that keeps what they computed."""

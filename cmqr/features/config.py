@@ -1,0 +1,43 @@
+"""Which frozen encoders a model stands on."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, PositiveInt
+
+from cmqr.video.video import Sampling
+
+XCLIP = "microsoft/xclip-base-patch32"
+SIGLIP = "google/siglip-base-patch16-224"
+
+
+class BackboneConfig(BaseModel):
+    """Encoders by Hub name, folder or built-in name, and the frames that they are given."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    video: str = XCLIP
+    key_frame: str | None = SIGLIP
+    """A second encoder, which sees one frame of each clip."""
+    text: str | None = None
+    """The question's encoder. None uses the visual encoders' own text towers."""
+    clips: PositiveInt = 8
+    frames: PositiveInt = 4
+    size: PositiveInt = 224
+    reader: Literal["av", "decord"] = "av"
+
+    @property
+    def aligned(self) -> bool:
+        """Whether text and pictures share a space, so that their cosine means something."""
+        return self.text is None
+
+    @property
+    def visual(self) -> tuple[str, ...]:
+        return (self.video, self.key_frame) if self.key_frame else (self.video,)
+
+    @property
+    def textual(self) -> tuple[str, ...]:
+        return (self.text,) if self.text else self.visual
+
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling(self.clips, self.frames, self.size, self.reader)

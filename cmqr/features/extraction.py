@@ -1,0 +1,38 @@
+"""Fills the feature store for many videos."""
+
+import os
+from collections import deque
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from cmqr.errors import CmqrError
+from cmqr.features.backbone import Backbone
+from cmqr.progress import Progress, silent
+from cmqr.video import Source, Video
+
+
+def extract(
+    sources: Mapping[str, Source], backbone: Backbone, progress: Progress = silent
+) -> dict[str, str]:
+    """Decodes ahead while the backbone runs. Returns the unreadable videos, each with its cause."""
+
+    def decode(source: Source) -> Video | None:
+        if not source.worth_storing or backbone.has(source):
+            return None
+        return source.read(backbone.config.sampling)
+
+    workers = 1 if backbone.device.type == "cpu" else min(8, os.cpu_count() or 1)
+    names, failures = list(sources), {}
+    ahead: deque[Future[Video | None]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for done, name in enumerate(names):
+            for later in names[done + len(ahead) : done + 2 * workers]:
+                ahead.append(pool.submit(decode, sources[later]))
+            try:
+                video = ahead.popleft().result()
+            except CmqrError as error:
+                failures[name], video = str(error), None
+            if video is not None:
+                backbone.footage(sources[name], video)
+            progress("Reading videos", done + 1, len(names))
+    return failures

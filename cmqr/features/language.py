@@ -1,0 +1,116 @@
+"""The text side of a backbone: questions and answers in, vectors out."""
+
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from cmqr.errors import CmqrError
+from cmqr.features.config import BackboneConfig
+from cmqr.features.encoder import shared_encoder, unit
+from cmqr.features.records import Text
+from cmqr.features.text_store import TextStore
+from cmqr.progress import Progress, silent
+from cmqr.text import split_words
+
+BATCH = 32
+RECENT = 1024
+
+
+class Language:
+    """`keep` also stores the vectors on disk. It is for data sets, not for what visitors type."""
+
+    def __init__(self, config: BackboneConfig, device: torch.device, root: Path) -> None:
+        self.config = config
+        self.device = device
+        self.root = root
+        self._recent: dict[str, dict[str, Tensor]] = {name: {} for name in config.textual}
+
+    def questions(
+        self, questions: Sequence[Sequence[str]], keep: bool = False, progress: Progress = silent
+    ) -> Text:
+        """Encodes questions, each given as its words."""
+        vectors = self._fetch(self._needs(questions, ()), keep, progress)
+        sentences = [" ".join(words) for words in questions]
+        first = vectors[self.config.textual[0]]
+        if self.config.aligned:
+            words = [torch.cat([first[_caption(word)] for word in each]) for each in questions]
+        else:
+            words = [first[sentence][1:] for sentence in sentences]
+        return Text.pad(words, _whole(vectors, sentences))
+
+    def answers(
+        self, answers: Sequence[str], keep: bool = False, progress: Progress = silent
+    ) -> Float[Tensor, "answer sentence_width"]:
+        """Encodes answers or options, in the space of `Text.sentence`."""
+        vectors = self._fetch(self._needs((), answers), keep, progress)
+        return _whole(vectors, [self._phrase(answer) for answer in answers])
+
+    def copy(self, questions: Sequence[Sequence[str]], answers: Sequence[str], root: Path) -> None:
+        """Copies these texts' vectors to the store under another root."""
+        for name, vectors in self._fetch(self._needs(questions, answers), True, silent).items():
+            TextStore(root, name).write(vectors)
+
+    def check(self, text: str) -> None:
+        """Refuses a script that the encoders would turn into unknown pieces, and so garble."""
+        if text.isascii() or any("multilingual" in name for name in self.config.textual):
+            return
+        for letter in unicodedata.normalize("NFKC", text):
+            script = unicodedata.name(letter, "unknown").split()[0]
+            if letter.isalpha() and script not in ("LATIN", "MODIFIER"):
+                raise CmqrError(
+                    f"This model reads English, and cannot read “{letter}” in “{text[:40]}”."
+                )
+
+    def _phrase(self, answer: str) -> str:
+        phrase = " ".join(split_words(answer)) or answer
+        return _caption(phrase) if self.config.aligned else phrase
+
+    def _needs(
+        self, questions: Sequence[Sequence[str]], answers: Sequence[str]
+    ) -> dict[str, set[str]]:
+        whole = {" ".join(words) for words in questions} | {self._phrase(a) for a in answers}
+        needs = dict.fromkeys(self.config.textual, whole)
+        if self.config.aligned:
+            needs[self.config.video] = whole | {_caption(w) for words in questions for w in words}
+        return needs
+
+    def _fetch(
+        self, needs: dict[str, set[str]], keep: bool, progress: Progress
+    ) -> dict[str, dict[str, Tensor]]:
+        return {name: self._vectors(name, texts, keep, progress) for name, texts in needs.items()}
+
+    @torch.no_grad()
+    def _vectors(
+        self, name: str, texts: set[str], keep: bool, progress: Progress
+    ) -> dict[str, Tensor]:
+        recent, store = self._recent[name], TextStore(self.root, name)
+        found = {} if keep else {t: v for t in texts if (v := recent.get(t)) is not None}
+        found |= store.read(list(texts - found.keys()))
+        missing = sorted(texts - found.keys(), key=lambda text: (len(text), text))
+        for start in range(0, len(missing), BATCH):
+            batch = missing[start : start + BATCH]
+            encoded = shared_encoder(name, self.device).encode_text(batch)
+            fresh = {text: unit(rows).half() for text, rows in zip(batch, encoded, strict=True)}
+            if keep:
+                store.write(fresh)
+            found |= fresh
+            progress(f"Encoding text with {name}", start + len(batch), len(missing))
+        if not keep:
+            if len(recent) > RECENT:
+                recent.clear()
+            recent.update(found)
+        return found
+
+
+def _caption(word: str) -> str:
+    """The towers learnt from captions, and match a bare word to a picture less well."""
+    return f"a photo of a {word}"
+
+
+def _whole(vectors: dict[str, dict[str, Tensor]], texts: Sequence[str]) -> Tensor:
+    towers = [torch.stack([tower[text][0] for text in texts]) for tower in vectors.values()]
+    return torch.cat(towers, dim=1)

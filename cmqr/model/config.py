@@ -1,0 +1,60 @@
+"""A network's settings."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Task = Literal["open", "choice", "count"]
+
+
+class ModelConfig(BaseModel):
+    """What a person chooses. The ablations of CMQR's Table 5 are the three switches."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    network: Literal["cmqr", "dcn"] = "cmqr"
+    width: int = Field(default=128, ge=2)
+    depth: int = Field(default=1, ge=1)
+    """R, the number of blocks in each transformer stack."""
+    heads: int = Field(default=8, ge=1)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
+    feature_dropout: float = Field(default=0.5, ge=0, lt=1)
+
+    selection: bool = True
+    front_door: bool = True
+    transformer: bool = True
+
+    k: int = Field(default=3, ge=1)
+    """Clips in the causal scene. With 1, selection is eq. 4's hard Gumbel-softmax."""
+    selection_gradient: float = 0.3
+    dictionary_size: int = Field(default=512, ge=1)
+    dictionary_draw: Literal["attention", "random"] = "attention"
+
+    coattention_layers: int = Field(default=1, ge=0)
+    coattention_heads: int = Field(default=4, ge=1)
+    slots: int = Field(default=3, ge=0)
+    direction: Literal["both", "word_to_region", "region_to_word"] = "both"
+    dcn_head: Literal["inner", "sum", "concat"] = "sum"
+    """DCN's eq. 16, 17 or 18."""
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.width % self.heads or self.width % self.coattention_heads or self.width % 2:
+            raise ValueError("the width must be even, and divide by both numbers of heads")
+        return self
+
+
+class Shapes(BaseModel):
+    """What the backbone and the training data decide."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    clips: int
+    frames: int
+    widths: dict[str, int]
+    """Of each field of `Features` and `Text` that is there."""
+    aligned: bool
+    """Words share the video encoder's space, and a sentence is one vector per visual encoder."""
+    answers: int
+    tasks: tuple[Task, ...] = ("open",)
+    largest_count: int = 10

@@ -1,0 +1,1 @@
+"""Presets, losses, the loop, and checkpoints."""

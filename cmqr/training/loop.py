@@ -1,0 +1,143 @@
+"""The training loop. Accelerate puts it on a CPU, a GPU or several."""
+
+import math
+from collections.abc import Sequence
+from copy import deepcopy
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch.utils.tensorboard import SummaryWriter
+
+from cmqr.data.examples import Examples, in_batches
+from cmqr.model import Network
+from cmqr.model.config import Task
+from cmqr.predictor import Predictor
+from cmqr.progress import Progress
+from cmqr.training.augment import Augmenter
+from cmqr.training.losses import Objective
+from cmqr.training.presets import TrainingConfig
+from cmqr.training.start import targets_of, task_of
+from cmqr.training.state import History, load_state, save_state
+from cmqr.training.validation import validation_scores
+
+STEPS_AN_EPOCH = 20
+PATIENCE = 5
+WARM_UP = 0.15
+
+
+def learning_rate(config: TrainingConfig, done: float, losses: Sequence[float]) -> float:
+    """`done` is the share of training that is over, and `losses` those of the finished epochs."""
+    if config.schedule == "one-cycle":
+        falling = 0.5 + 0.5 * math.cos(math.pi * max(done - WARM_UP, 0) / (1 - WARM_UP))
+        return config.learning_rate * min(0.04 + done / WARM_UP, falling)
+    # The paper's: every five epochs, halve the rate if the loss has stopped falling.
+    checks = range(2 * PATIENCE, len(losses) + 1, PATIENCE)
+    stalls = sum(min(losses[at - PATIENCE : at]) >= min(losses[: at - PATIENCE]) for at in checks)
+    return config.learning_rate / (1 << stalls)
+
+
+class Trainer:
+    """Every epoch seeds its own randomness, so nothing but weights and moments carries over."""
+
+    def __init__(
+        self,
+        network: Network,
+        answers: Sequence[str],
+        train: Examples,
+        config: TrainingConfig,
+        accelerator: Accelerator,
+    ) -> None:
+        self.network, self.answers, self.config = network, answers, config
+        self.accelerator = accelerator
+        self.average, self.best = (deepcopy(network).eval().requires_grad_(False) for _ in range(2))
+        targets = targets_of(train.questions, answers)
+        self.usable = np.flatnonzero(targets >= 0)
+        self.tasks = np.array([task_of(question) for question in train.questions])
+        self.augment = Augmenter(train, targets, config)
+        self.batch = min(config.batch, max(len(self.usable) // STEPS_AN_EPOCH, 4))
+
+        weights = list(network.parameters())
+        groups = [
+            {"params": [w for w in weights if w.ndim == 2], "weight_decay": config.weight_decay},
+            {"params": [w for w in weights if w.ndim != 2], "weight_decay": 0.0},
+        ]
+        self.optimizer = torch.optim.AdamW(groups, fused=accelerator.device.type != "mps")
+        self.objective, self.stepper = accelerator.prepare(
+            Objective(network, config), self.optimizer
+        )
+
+    def fit(self, val: Examples, folder: Path, recipe: str, progress: Progress) -> History:
+        """Trains on from the state in `folder`, if any, and leaves the best epoch in `best`."""
+        modules: dict[str, torch.nn.Module] = {
+            "now": self.network,
+            "average": self.average,
+            "best": self.best,
+        }
+        path = folder / "state.safetensors"
+        history = (
+            load_state(path, recipe, modules, self.optimizer) if path.exists() else History(recipe)
+        )
+        self.accelerator.wait_for_everyone()
+        for epoch in range(len(history.scores), self.config.epochs):
+            history.losses.append(self.train_epoch(epoch, history.losses, progress))
+            history.scores.append(self._validate(val))
+            if history.best_epoch == epoch + 1:
+                self.best.load_state_dict(self.average.state_dict())
+            if self.accelerator.is_main_process:
+                with SummaryWriter(folder / "tensorboard") as curves:
+                    curves.add_scalar("train/loss", history.losses[-1], epoch + 1)
+                    curves.add_scalar("validation/score", history.scores[-1], epoch + 1)
+                save_state(path, history, modules, self.optimizer)
+        return history
+
+    def train_epoch(self, epoch: int, losses: Sequence[float], progress: Progress) -> float:
+        config, accelerator = self.config, self.accelerator
+        rank, processes = accelerator.process_index, accelerator.num_processes
+        order = np.random.default_rng([config.seed, epoch])
+        batches = in_batches(order.permutation(self.usable), self.tasks, self.batch)
+        rng = np.random.default_rng([config.seed, epoch, rank + 1])
+        torch.manual_seed(rng.integers(2**31))
+        pull = 2 / (len(batches) + 1) if config.average else 1.0
+        total = torch.zeros((), device=accelerator.device)
+        self.objective.train()
+        for step, number in enumerate(order.permutation(len(batches)), epoch * len(batches)):
+            index, task = batches[number]
+            mine = np.resize(index, max(len(index), processes))[rank::processes]
+            done = step / (config.epochs * len(batches))
+            total += self.step(mine, task, rng, done, learning_rate(config, done, losses), pull)
+            progress("Training", step + 1, config.epochs * len(batches))
+        return float(accelerator.reduce(total, "mean")) / len(batches)
+
+    def step(
+        self,
+        index: np.ndarray,
+        task: Task,
+        rng: np.random.Generator,
+        done: float,
+        rate: float,
+        pull: float,
+    ) -> torch.Tensor:
+        """One update. `pull` is how far the average moves towards the new weights."""
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        loss = self.objective(self.augment(index, task, rng), done)
+        self.accelerator.backward(loss)
+        self.accelerator.clip_grad_norm_(self.network.parameters(), 5.0)
+        self.stepper.step()
+        self.stepper.zero_grad()
+        with torch.no_grad():
+            torch._foreach_lerp_(
+                list(self.average.parameters()), list(self.network.parameters()), pull
+            )
+        return loss.detach()
+
+    def _validate(self, val: Examples) -> float:
+        accelerator = self.accelerator
+        mine = np.arange(len(val))[accelerator.process_index :: accelerator.num_processes]
+        scores = validation_scores(Predictor(self.average, self.answers), val, mine)
+        total = accelerator.reduce(
+            torch.tensor(float(sum(scores)), device=accelerator.device), "sum"
+        )
+        return float(total) / len(val)

@@ -1,0 +1,96 @@
+"""What training minimises."""
+
+import torch
+from jaxtyping import Float
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss, one_hot
+
+from cmqr.model import Controls, Network, Trace
+from cmqr.model.records import Branch, Candidates
+from cmqr.model.selector import top_k
+from cmqr.training.augment import Sample, swap_clips
+from cmqr.training.presets import TrainingConfig
+
+
+def answer_loss(
+    branch: Branch, candidates: Candidates, target: Tensor, smoothing: float, sigmoid: bool
+) -> Tensor:
+    """Eq. 10's cross-entropy; squared error for counts; DCN's binary cross-entropy."""
+    if branch.count is not None:
+        return mse_loss(branch.count, target.float())
+    present = torch.ones_like(branch.logits) if candidates.present is None else candidates.present
+    wanted = one_hot(target, branch.logits.shape[1]).float()
+    if sigmoid:
+        each = binary_cross_entropy_with_logits(branch.logits, wanted, reduction="none")
+        return (each * present).sum(-1).mean()
+    wanted = (1 - smoothing) * wanted + smoothing * present / present.sum(-1, keepdim=True)
+    return -(wanted * branch.log_probs).sum(-1).mean()
+
+
+def agreement_loss(whole: Branch, causal: Branch) -> Tensor:
+    """Eq. 11: the KL divergence between the two branches' answers."""
+    if whole.count is not None and causal.count is not None:
+        return mse_loss(whole.count, causal.count)
+    return (whole.log_probs.exp() * (whole.log_probs - causal.log_probs)).sum(-1).mean()
+
+
+def own_clips_loss(
+    weights: Float[Tensor, "batch row clip"], sample: Sample, rows: Tensor
+) -> Tensor:
+    """Minus the log of the share of `weights` on the question's own clips, in spliced samples."""
+    share = ((weights * sample.own[:, None]).sum(-1) + 1e-6) / (weights.sum(-1) + 1e-6)
+    counted = rows * ((1 - sample.own.amin(1)) * sample.clips.amax(1))[:, None]
+    return -(share.log() * counted).sum() / counted.sum().clamp(min=1)
+
+
+class Objective(nn.Module):
+    """A network with its loss (eq. 12), as one module for accelerate to wrap."""
+
+    def __init__(self, network: Network, config: TrainingConfig) -> None:
+        super().__init__()
+        self.network = network
+        self.config = config
+
+    def forward(self, sample: Sample, done: float) -> Tensor:
+        """`done` is the share of training that is over."""
+        config, network = self.config, self.network
+        candidates = network.head.candidates(sample.batch.task, sample.batch.options)
+        if config.swap != "none" and done >= config.swap_after:
+            keep = self._kept_by_swap(sample, candidates)
+            sample = swap_clips(sample, keep, network.config.k, config.swap_share)
+        batch = sample.batch
+        trace: Trace = network(batch.features, batch.text, candidates, Controls(clips=sample.clips))
+
+        scoring = candidates, sample.target, config.smoothing, network.sigmoid
+        loss = answer_loss(trace.whole, *scoring)
+        if trace.causal is not None:
+            loss = loss + config.causal_weight * answer_loss(trace.causal, *scoring)
+            loss = loss + config.kl_weight * agreement_loss(trace.whole, trace.causal)
+        if trace.selection is not None and config.exploration:
+            scores = trace.selection.scores
+            loss = loss + config.exploration * (scores * (scores + 1e-6).log()).sum(-1).mean()
+        if config.splice > 0:
+            loss = loss + self._splicing_loss(trace, sample)
+        return loss
+
+    def _splicing_loss(self, trace: Trace, sample: Sample) -> Tensor:
+        """Teaches the selector, and the co-attention, to find the question's own clips."""
+        loss = sample.own.new_zeros(())
+        if trace.selection is not None:
+            found = own_clips_loss(trace.selection.scores[:, None], sample, loss + 1)
+            loss = loss + self.config.selector_weight * found
+        for maps in trace.whole.coattention:
+            if maps.word_to_region is not None:
+                by_clip = maps.word_to_region.mean(1).unflatten(-1, (sample.own.shape[1], -1))
+                found = own_clips_loss(by_clip.sum(-1), sample, sample.batch.text.present)
+                loss = loss + self.config.grounding_weight * found
+        return loss
+
+    @torch.no_grad()
+    def _kept_by_swap(self, sample: Sample, candidates: Candidates) -> Tensor:
+        if self.config.swap == "rejected" and self.network.config.selection:
+            selection = self.network(sample.batch.features, sample.batch.text, candidates).selection
+            return (selection.mask > 0).float()
+        return top_k(
+            torch.rand_like(sample.own), torch.ones_like(sample.own), self.network.config.k
+        )

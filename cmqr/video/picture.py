@@ -1,0 +1,80 @@
+"""Turns a decoded frame into what a player would show: upright, in shape, in standard colour."""
+
+import io
+
+import av
+import numpy as np
+from av.video.stream import VideoStream
+from jaxtyping import UInt8
+from PIL import Image
+
+Picture = UInt8[np.ndarray, "height width 3"]
+
+PQ, HLG = 16, 18
+BT2020_TO_BT709 = np.array(
+    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
+)
+
+
+class Painter:
+    """Scales a stream's frames. It keeps one scaler for each size, as setting one up is slow."""
+
+    def __init__(self, stream: VideoStream) -> None:
+        self.pixel_shape = float(stream.sample_aspect_ratio or 1)
+        self._scalers: dict[tuple[int, int], av.video.reformatter.VideoReformatter] = {}
+
+    def fitting(self, frame: av.VideoFrame, longest: int) -> tuple[int, int]:
+        """An even width and height in the frame's true shape, and no larger than it."""
+        width, height = frame.width * self.pixel_shape, float(frame.height)
+        if _orientation(frame)[0]:
+            width, height = height, width
+        scale = min(longest / max(width, height), 1)
+        return max(2, 2 * round(width * scale / 2)), max(2, 2 * round(height * scale / 2))
+
+    def __call__(self, frame: av.VideoFrame, size: tuple[int, int]) -> Picture:
+        transposed, across, down = _orientation(frame)
+        width, height = size[::-1] if transposed else size
+        high_range = frame.color_trc in (PQ, HLG)
+        scaler = self._scalers.setdefault(size, av.video.reformatter.VideoReformatter())
+        layout = "rgb48le" if high_range else "rgb24"
+        pixels = scaler.reformat(frame, width, height, layout, interpolation="BICUBIC").to_ndarray()
+        if high_range:
+            pixels = _tone_map(pixels, frame.color_trc)
+        if transposed:
+            pixels = pixels.transpose(1, 0, 2)
+        return np.array(pixels[::down, ::across], dtype=np.uint8, order="C")
+
+
+def to_jpeg(picture: Picture) -> bytes:
+    Image.fromarray(picture).save(buffer := io.BytesIO(), "JPEG", quality=80)
+    return buffer.getvalue()
+
+
+def from_jpeg(jpeg: bytes) -> Picture:
+    return np.array(Image.open(io.BytesIO(jpeg), formats=["JPEG"]).convert("RGB"))
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
+    """Whether to transpose, then the direction of each axis. It covers EXIF's mirrored cases."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, 1, 1
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    transposed = abs(b) > abs(a)
+    across, down = (c, b) if transposed else (a, d)
+    return transposed, -1 if across < 0 else 1, -1 if down < 0 else 1
+
+
+def _tone_map(pixels: np.ndarray, transfer: int) -> np.ndarray:
+    """HDR to standard range (ITU-R BT.2100), with 203 nits near white and a soft shoulder."""
+    signal = np.linspace(0, 1, 1024, dtype=np.float32)
+    if transfer == PQ:
+        power = signal ** (1 / 78.84375)
+        nits = 1e4 * ((power - 0.8359375).clip(0) / (18.8515625 - 18.6875 * power)) ** 6.277394
+    else:
+        bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        nits = 1e3 * np.where(signal < 0.5, signal**2 / 3, bright) ** 1.2
+    light = ((nits / 203)[pixels >> 6] @ BT2020_TO_BT709.T).clip(0)
+    light = np.where(light < 0.7, light, 0.7 + 0.3 * np.tanh((light - 0.7) / 0.3))
+    mapped: np.ndarray = (255 * light ** (1 / 2.4)).round()
+    return mapped

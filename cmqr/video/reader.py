@@ -1,0 +1,38 @@
+"""Cuts a file into clips of evenly spaced frames."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cmqr.video import decoding, decord_reader
+from cmqr.video.container import open_video
+from cmqr.video.picture import Painter, to_jpeg
+from cmqr.video.timeline import read_timeline
+from cmqr.video.video import PICTURE_SIZE, Sampling, Video
+
+DECODERS = {"av": decoding.decode, "decord": decord_reader.decode}
+
+
+def read_video(
+    path: str | Path, sampling: Sampling = Sampling(), span: tuple[float, float] | None = None
+) -> Video:
+    """Reads a video or a still image, or only `span` of it, in seconds.
+
+    Frames are resized whole, with no crop. A file with too few of them repeats some.
+    """
+    path = Path(path)
+    timeline = read_timeline(path)
+    start, end = timeline.span(span)
+    picks = timeline.pick(sampling, start, end)
+    keys = picks[:, sampling.key_frame]
+    with open_video(path) as (_, stream):
+        paint = Painter(stream)
+
+    frames = np.empty((*picks.shape, sampling.size, sampling.size, 3), np.uint8)
+    pictures = {}
+    for number, frame in DECODERS[sampling.reader](path, timeline, np.unique(picks).tolist()):
+        frames[picks == number] = paint(frame, (sampling.size, sampling.size))
+        if number in keys:
+            pictures[number] = to_jpeg(paint(frame, paint.fitting(frame, PICTURE_SIZE)))
+    shown = tuple(pictures[number] for number in keys)
+    return Video(frames, timeline.times[picks], start, end, timeline.duration, shown)

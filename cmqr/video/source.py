@@ -1,0 +1,82 @@
+"""Where a video comes from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from cmqr.errors import CmqrError
+from cmqr.files import digest
+from cmqr.video import playback
+from cmqr.video.picture import Picture
+from cmqr.video.reader import read_video
+from cmqr.video.video import Sampling, Video
+
+ONLY_FEATURES = "This needs the video itself, and only its stored features are here."
+
+
+class Source:
+    """One video that can be read: a file, a generated scene, or a mosaic of others."""
+
+    worth_storing = True
+    """False if making its features again is quicker than keeping them."""
+
+    @property
+    def key(self) -> str:
+        """Names the content, whatever the video is called."""
+        raise NotImplementedError
+
+    @property
+    def name(self) -> str:
+        return self.key
+
+    def read(self, sampling: Sampling) -> Video:
+        raise NotImplementedError
+
+    def shown_frames(self, longest: int) -> Iterator[tuple[float, Picture]]:
+        """Frames to watch, each with its time, at most `longest` pixels on a side."""
+        raise CmqrError(ONLY_FEATURES)
+
+    def frames(self, sampling: Sampling) -> np.ndarray:
+        return self.read(sampling).frames
+
+
+@dataclass(frozen=True)
+class VideoFile(Source):
+    path: Path
+    span: tuple[float, float] | None = None
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.path) + (f"-{self.span[0]:.3f}-{self.span[1]:.3f}" if self.span else "")
+
+    def read(self, sampling: Sampling) -> Video:
+        return read_video(self.path, sampling, self.span)
+
+    def shown_frames(self, longest: int) -> Iterator[tuple[float, Picture]]:
+        return playback.shown_frames(self.path, longest, self.span)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+
+@dataclass(frozen=True)
+class Stored(Source):
+    """A video of which only the features are at hand, as in a saved run."""
+
+    content: str
+    title: str
+
+    @property
+    def name(self) -> str:
+        return self.title
+
+    @property
+    def key(self) -> str:
+        return self.content
+
+    def read(self, sampling: Sampling) -> Video:
+        raise CmqrError(ONLY_FEATURES)

@@ -1,0 +1,38 @@
+"""A video as the model sees it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from jaxtyping import Float, UInt8
+
+PICTURE_SIZE = 480
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How a video is cut: equal clips, evenly spaced frames, each resized whole to a square."""
+
+    clips: int = 8
+    frames: int = 4
+    size: int = 224
+    reader: Literal["av", "decord"] = "av"
+
+    @property
+    def key_frame(self) -> int:
+        """The frame that stands for its clip."""
+        return self.frames // 2
+
+
+@dataclass(frozen=True, eq=False)
+class Video:
+    """Upright frames with the time of each, in seconds from the start of the file."""
+
+    frames: UInt8[np.ndarray, "clip frame height width 3"]
+    times: Float[np.ndarray, "clip frame"]
+    start: float
+    end: float
+    duration: float
+    """Of the whole file, of which `start` to `end` was read. Zero for a still image."""
+    pictures: tuple[bytes, ...]
+    """Each clip's key frame as a JPEG in its true shape, for people to look at."""

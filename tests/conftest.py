@@ -1,0 +1,38 @@
+import os
+import tempfile
+
+import pytest
+from hypothesis import settings
+
+# Before anything reads them: tests never touch the user's own cache or tags.
+_scratch = tempfile.TemporaryDirectory(prefix="cmqr-tests-")
+os.environ["CMQR_CACHE"] = f"{_scratch.name}/cache"
+os.environ["CMQR_DATA"] = f"{_scratch.name}/data"
+os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def planted(tmp_path_factory):
+    from tests.planted import write_dataset
+
+    return write_dataset(tmp_path_factory.mktemp("planted"))
+
+
+@pytest.fixture(scope="session")
+def tiny(planted):
+    """A small CMQR that has learnt the planted rule."""
+    import cmqr
+    from tests.planted import train_on
+
+    train_on(planted, planted / "tiny")
+    return cmqr.load(planted / "tiny")
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    import cmqr
+
+    return cmqr.load()

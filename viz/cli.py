@@ -1,0 +1,165 @@
+"""The `cmqr` command. To the commands of `cmqr.cli` it adds explain, app, check and reports."""
+
+import os
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cmqr import cli
+from cmqr.errors import CmqrError
+from cmqr.files import replacing
+
+Report = Annotated[Path | None, typer.Option(help="Write an HTML report with plots to this file.")]
+Clips = Annotated[list[int] | None, typer.Option(help="A clip, counted from 0. May be repeated.")]
+
+
+def explain(
+    video: Annotated[Path, typer.Argument(help="A video or an image.")],
+    question: Annotated[str, typer.Argument(help="In English.")],
+    checkpoint: cli.CheckpointName = "default",
+    option: Annotated[
+        list[str] | None, typer.Option(help="An answer to choose from. Repeat it.")
+    ] = None,
+    attribution: Annotated[
+        bool, typer.Option("--attribution", help="Also test what the answer rests on.")
+    ] = False,
+    attribute: Annotated[
+        str | None, typer.Option(help="Attribute this answer, and not the best.")
+    ] = None,
+    drop: Clips = None,
+    select: Clips = None,
+    start: Annotated[float | None, typer.Option(help="Read from this second.")] = None,
+    end: Annotated[float | None, typer.Option(help="Read up to this second.")] = None,
+    word: Annotated[str | None, typer.Option(help="The word whose map --out shows.")] = None,
+    as_json: cli.AsJson = False,
+    out: Annotated[
+        Path | None, typer.Option(help="Also write .html, .pdf, .svg, .png, .mp4 or .json.")
+    ] = None,
+) -> None:
+    """Answer a question about a video, and say why."""
+    from cmqr import Intervention, load
+    from cmqr.video import VideoFile
+    from viz.figures.exports import export_form, write_export
+    from viz.figures.text import print_explanation
+
+    span = (
+        None
+        if start is None and end is None
+        else (start or 0.0, float("inf") if end is None else end)
+    )
+    source = VideoFile(video, span)
+    if out:
+        export_form(out, source)
+    do = Intervention(drop_clips=drop or (), select=select or None)
+    why = load(checkpoint).explain(
+        source, question, option or (), intervention=do, attribution=attribute or attribution
+    )
+    if out:
+        write_export(why, out, source, word)
+    if as_json:
+        cli.print_json(why.to_dict())
+    else:
+        print_explanation(why)
+
+
+def app(
+    checkpoint: Annotated[
+        list[str] | None, typer.Option(help="Offer this checkpoint too. May be repeated.")
+    ] = None,
+    run: Annotated[
+        list[Path] | None, typer.Option(help="Open a run from `evaluate --out`. May be repeated.")
+    ] = None,
+    questions: Annotated[Path | None, typer.Option(help="A data set for the Errors page.")] = None,
+    videos: Annotated[list[Path] | None, typer.Option(help="The folder of its videos.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 7860.")
+    ] = None,
+    classroom: Annotated[
+        bool, typer.Option("--classroom", help="Serve other devices on this network.")
+    ] = False,
+    password: Annotated[
+        str | None, typer.Option(envvar="CMQR_PASSWORD", help="Visitors must give this.")
+    ] = None,
+) -> None:
+    """Open the app in a browser."""
+    if questions and not videos:
+        raise CmqrError("--questions needs --videos, the folder that its videos are in.")
+    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    from viz.server.launch import serve
+    from viz.server.studio import Studio
+
+    public = classroom or "SPACE_ID" in os.environ
+    serve(
+        Studio(checkpoint or (), run or (), questions, videos or (), shared=public), port, password
+    )
+
+
+def evaluate(
+    questions: cli.Questions,
+    videos: cli.Videos,
+    checkpoint: cli.CheckpointName = "default",
+    as_json: cli.AsJson = False,
+    out: cli.RunFolder = None,
+    against: cli.Against = None,
+    causes: cli.Causes = False,
+    report: Report = None,
+) -> None:
+    """Score a checkpoint: overall, by slice, and without the video."""
+    _check_report(report)
+    summary = cli.evaluate(questions, videos, checkpoint, as_json, out, against, causes)
+    for path in filter(None, (report, out and out / "report.html")):
+        from viz.figures.reports import evaluation_report
+
+        _write_report(path, evaluation_report(summary))
+
+
+def audit(
+    questions: cli.Questions,
+    videos: cli.Videos,
+    checkpoint: cli.CheckpointName = "default",
+    as_json: cli.AsJson = False,
+    sample: cli.Sample = 100,
+    trials: cli.Trials = 200,
+    report: Report = None,
+) -> None:
+    """Test whether a checkpoint's pictures can be believed. Without --json it writes audit.html."""
+    _check_report(report)
+    found = cli.audit(questions, videos, checkpoint, as_json, sample, trials)
+    if report or not as_json:
+        from viz.figures.reports import audit_report
+
+        unused = (
+            path for n in count(1) if not (path := Path(f"audit{f'-{n}' * (n > 1)}.html")).exists()
+        )
+        _write_report(report or next(unused), audit_report(found))
+
+
+def check(checkpoint: cli.CheckpointName = "default") -> None:
+    """Download all that is needed and answer one example. After it, cmqr works offline."""
+    from cmqr import load
+    from cmqr.hardware import describe
+    from viz.examples import examples
+
+    model, example = load(checkpoint), next(iter(examples().values()))
+    model.backbone.load()
+    options = () if "open" in model.checkpoint.config.shapes.tasks else ("a dog", "a cup")
+    why = model.explain(example.source, example.questions[0].text, options)
+    typer.echo(f"Device: {describe(model.device)}\n{why.video}: {why.question}\n{why.summary}")
+    typer.echo("Everything is downloaded, and cmqr now works offline.")
+
+
+def _check_report(path: Path | None) -> None:
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise CmqrError(f"The report is HTML, so {path.name} must end in .html.")
+
+
+def _write_report(path: Path, page: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+    typer.echo(f"The report is in {path}.", err=True)
+
+
+def main() -> None:
+    cli.run_commands(app, explain, evaluate, audit, cli.extract, cli.train, cli.crossroads, check)

@@ -1,0 +1,34 @@
+"""The clips that ship with the app."""
+
+from functools import cache
+
+from pydantic import BaseModel, TypeAdapter
+
+from cmqr.files import bundled
+from cmqr.video import VideoFile
+
+
+class Suggestion(BaseModel):
+    text: str
+    options: tuple[str, ...] = ()
+    answer: str | None = None
+    """The right answer, given only where the shipped model gets it wrong."""
+
+
+class Example(BaseModel):
+    name: str
+    title: str
+    credit: str
+    questions: list[Suggestion]
+
+    @property
+    def source(self) -> VideoFile:
+        return VideoFile(bundled("examples") / f"{self.name}.mp4")
+
+
+@cache
+def examples() -> dict[str, Example]:
+    listed = TypeAdapter(list[Example]).validate_json(
+        (bundled("examples") / "examples.json").read_bytes()
+    )
+    return {example.name: example for example in listed}

@@ -1,0 +1,1 @@
+"""Explanations, evaluations and audits as pictures and files. Nothing here knows of the server."""

@@ -1,0 +1,41 @@
+"""One colour-blind-safe palette (Okabe and Ito's), and one fixed scale for attention maps."""
+
+import math
+
+import numpy as np
+from jaxtyping import Float, UInt8
+from PIL import Image
+
+BLUE, ORANGE, GREEN, GREY, INK = "#0072b2", "#e69f00", "#009e73", "#9aa1ab", "#1c2128"
+
+HOTTEST = 32
+"""The scale runs from a region's even share of attention to this many times it, and never adapts."""
+RAMP = [
+    (80, 30, 140, 0),
+    (150, 40, 140, 110),
+    (225, 80, 70, 165),
+    (250, 160, 30, 195),
+    (252, 240, 120, 215),
+]
+
+
+def heat(
+    weights: Float[np.ndarray, "row column"], regions: int
+) -> UInt8[np.ndarray, "row column 4"]:
+    """`regions` is how many share the attention in all."""
+    level = np.log(np.maximum(weights * regions, 1)) / math.log(HOTTEST)
+    stops = np.linspace(0, 1, len(RAMP))
+    return np.stack(
+        [np.interp(level, stops, channel) for channel in zip(*RAMP, strict=True)], -1
+    ).astype(np.uint8)
+
+
+def painted(
+    picture: np.ndarray, colours: UInt8[np.ndarray, "row column 4"], opacity: float = 1.0
+) -> np.ndarray:
+    image = Image.fromarray(picture)
+    layer = Image.fromarray((colours * [1, 1, 1, opacity]).astype(np.uint8)).resize(
+        image.size, Image.Resampling.BILINEAR
+    )
+    image.paste(layer, mask=layer)
+    return np.asarray(image)

@@ -1,0 +1,133 @@
+"""An explanation as a figure at the width of a paper's column."""
+
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.figure import Figure, SubFigure
+
+from cmqr import Explanation
+from cmqr.video.picture import from_jpeg
+from viz.figures import palette
+from viz.figures.drawing import draw
+from viz.figures.words import word_heat
+
+COLUMN = 3.3
+ACROSS = 4
+
+
+def paper_figure(why: Explanation, word: int | None, form: str) -> bytes:
+    title = textwrap.wrap(f"{why.question} — {why.answer}", 50)
+    title += textwrap.wrap(why.change.do, 50) if why.change else []
+    pictures = [from_jpeg(each) for each in why.pictures] or [
+        np.full((90, 160, 3), 220, np.uint8)
+    ] * len(why.clips)
+    shape = min(pictures[0].shape[0] / pictures[0].shape[1], 1.4)
+    heights = {
+        "answers": 0.5 + 0.17 * len(why.answers),
+        "frames": 0.55 + -(-len(pictures) // ACROSS) * (0.78 * shape + 0.14),
+    }
+    heights |= {"weights": 1.25} if why.lgcam or why.clips[0].score is not None else {}
+
+    def paint(figure: Figure) -> None:
+        figure.suptitle("\n".join(title), x=0.02, ha="left", fontsize=8, fontweight="bold")
+        grid = figure.add_gridspec(len(heights), height_ratios=list(heights.values()))
+        parts = [figure.add_subfigure(grid[row]) for row in range(len(heights))]
+        _answers(parts[0], why)
+        _frames(parts[1], why, pictures, word)
+        for part in parts[2:]:
+            _weights(part, why)
+
+    return draw(paint, (COLUMN, sum(heights.values()) + 0.16 * len(title)), form)
+
+
+def _bars(axes: Axes, series: list[tuple[str, str, list[float]]], across: bool) -> None:
+    width = 0.8 / len(series)
+    for number, (label, colour, values) in enumerate(series):
+        places = np.arange(len(values)) + (number + 0.5) * width - 0.4
+        (axes.barh if across else axes.bar)(places, values, width, color=colour, label=label)
+    axes.legend(
+        ncols=3,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        fontsize=6,
+        borderpad=0,
+        handlelength=0.8,
+        columnspacing=0.8,
+        handletextpad=0.4,
+    )
+
+
+def _answers(part: SubFigure, why: Explanation) -> None:
+    axes = part.subplots()
+    series = [("answer", palette.BLUE, [each.probability for each in why.answers])]
+    if why.causal:
+        series.append(
+            ("causal scene alone", palette.ORANGE, [each.causal or 0 for each in why.compared])
+        )
+    _bars(
+        axes,
+        [*series, ("no video", palette.GREY, [each.no_video for each in why.compared])],
+        across=True,
+    )
+    axes.set_yticks(
+        range(len(why.answers)),
+        [textwrap.shorten(a.text, 24, placeholder="…") for a in why.answers],
+    )
+    axes.set(xlim=(0, 1), xlabel="probability")
+    axes.invert_yaxis()
+
+
+def _frames(
+    part: SubFigure, why: Explanation, pictures: list[np.ndarray], word: int | None
+) -> None:
+    colours = word_heat(why, word)
+    cells = part.subplots(-(-len(pictures) // ACROSS), ACROSS, squeeze=False).ravel()
+    for axes in cells[len(pictures) :]:
+        axes.set_visible(False)
+    for number, (axes, clip, picture) in enumerate(zip(cells, why.clips, pictures, strict=False)):
+        axes.imshow(
+            palette.painted(picture, colours[number]) if colours else picture,
+            alpha=0.25 if clip.dropped else 1,
+        )
+        axes.set(xticks=[], yticks=[])
+        axes.set_xlabel(f"{number + 1}: {clip.key_time:.1f} s", fontsize=6, labelpad=1.5)
+        axes.spines[:].set(visible=clip.selected, color=palette.ORANGE, linewidth=2)
+    notes = [f"Co-attention of “{why.words[word]}”"] if word is not None else ["Key frames"]
+    notes += ["causal scene framed"] if any(clip.selected for clip in why.clips) else []
+    part.suptitle("; ".join(notes), x=0.02, ha="left", fontsize=7)
+    if colours:
+        ramp = LinearSegmentedColormap.from_list("heat", np.array(palette.RAMP) / 255)
+        bar = part.colorbar(
+            ScalarMappable(LogNorm(1, palette.HOTTEST), ramp),
+            ax=cells.tolist(),
+            location="bottom",
+            aspect=50,
+            pad=0.02,
+        )
+        bar.set_ticks(
+            [1, palette.HOTTEST], labels=["even share", f"{palette.HOTTEST}×"], fontsize=6
+        )
+        bar.minorticks_off()
+
+
+def _weights(part: SubFigure, why: Explanation) -> None:
+    axes, series = part.subplots(), []
+    if why.clips[0].score is not None:
+        series.append(("scene score", palette.ORANGE, [clip.score or 0 for clip in why.clips]))
+    if why.lgcam:
+        appearance = why.lgcam.appearance
+        series += [
+            ("LGCAM local", palette.BLUE, appearance.local),
+            ("LGCAM global", palette.GREEN, appearance.global_),
+        ]
+    _bars(axes, series, across=False)
+    axes.axhline(1 / len(why.clips), color=palette.INK, linewidth=0.5, linestyle=":")
+    axes.set_xticks(range(len(why.clips)), [str(number + 1) for number in range(len(why.clips))])
+    axes.set(
+        ylim=(0, max(0.5, *(max(values) for *_, values in series))),
+        xlabel="clip (dotted: even share)",
+        ylabel="weight",
+    )

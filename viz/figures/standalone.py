@@ -1,0 +1,46 @@
+"""An explanation as one interactive HTML file that needs no server and no network."""
+
+import base64
+import html
+from dataclasses import dataclass
+
+from cmqr import Explanation
+from viz import web
+
+
+def data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def standalone_html(why: Explanation, word: int | None = None) -> str:
+    shared = {
+        name: path
+        for name, path in web.modules().items()
+        if not name.startswith(("pages/", "lessons/"))
+    }
+    return web.render(
+        "standalone.html",
+        why=why,
+        data={
+            "why": why.to_dict(),
+            "pictures": [data_url("image/jpeg", each) for each in why.pictures],
+            "word": word,
+        },
+        imports={
+            name: data_url("text/javascript", path.read_bytes()) for name, path in shared.items()
+        },
+        style="".join((web.STATIC / name).read_text("utf-8") for name in ("base.css", "views.css")),
+    )
+
+
+@dataclass(frozen=True)
+class Inline:
+    """Displays itself in a notebook."""
+
+    why: Explanation
+    height: int
+
+    def _repr_html_(self) -> str:
+        page = html.escape(standalone_html(self.why))
+        style = f"width:100%;height:{int(self.height)}px;border:0"
+        return f'<iframe title="Explanation" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'

@@ -1,0 +1,77 @@
+"""An explanation in the terminal."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from cmqr import Explanation
+from cmqr.evaluation.tables import Table
+from cmqr.terminal import print_tables
+
+
+def _share(value: float | None) -> str:
+    return "" if value is None else f"{value:.1%}"
+
+
+def _table(title: str, columns: Mapping[str, Sequence[str]], note: str = "") -> Table:
+    there = {name: cells for name, cells in columns.items() if any(cells)}
+    return Table(title, tuple(there), list(zip(*there.values(), strict=True)), note)
+
+
+def print_explanation(why: Explanation) -> None:
+    found = why.attribution
+    gradients = found.integrated_gradients if found else None
+    lgcam = why.lgcam.appearance if why.lgcam else None
+    answers = {
+        "answer": [each.text for each in why.answers],
+        "probability": [_share(each.probability) for each in why.answers],
+        "causal scene alone": [_share(each.causal) for each in why.compared],
+        "no video": [_share(each.no_video) for each in why.compared],
+    }
+    clips = {
+        "clip": [str(number) for number in range(len(why.clips))],
+        "seconds": [f"{clip.start:.1f}-{clip.end:.1f}" for clip in why.clips],
+        "score": [_share(clip.score) for clip in why.clips],
+        "scene": ["dropped" if clip.dropped else "causal" * clip.selected for clip in why.clips],
+        "local": [_share(each) for each in lgcam.local] if lgcam else [],
+        "global": [_share(each) for each in lgcam.global_] if lgcam else [],
+        "Shapley": [f"{each:+.2f}" for each in found.shapley] if found else [],
+        "IG": [f"{each:+.2f}" for each in gradients.clips] if gradients else [],
+    }
+    words = {
+        "word": why.words,
+        "IG": [f"{each:+.2f}" for each in gradients.words] if gradients else [],
+    }
+    if why.coattention and why.coattention.word_to_region and why.coattention.nowhere:
+        maps = np.array(why.coattention.word_to_region)
+        peaks = [np.unravel_index(each.argmax(), each.shape) for each in maps]
+        words["hottest clip, row, column"] = [", ".join(map(str, peak)) for peak in peaks]
+        words["its share"] = [_share(each.max()) for each in maps]
+        words["nowhere"] = [_share(each) for each in why.coattention.nowhere]
+
+    change = f"\n{why.change.do}: {why.change.sentence}" if why.change else ""
+    tables = [
+        _table(f"{why.question} {why.answer}", answers, why.summary + change),
+        _table("When", clips, "No clip stands out." * (why.scene_stands_out is False)),
+        _table("Where", words),
+    ]
+    if found and gradients:
+        trust = found.trust
+        tests = {
+            "with the whole video": trust.probability,
+            "without the causal scene": trust.scene_removed,
+            "without as many random clips": trust.random_removed,
+            "with only the causal scene": trust.scene_only,
+            "with no video": trust.no_video,
+        }
+        rows: list[tuple[str, ...]] = [
+            (name, _share(value)) for name, value in tests.items() if value is not None
+        ]
+        note = (
+            f"{trust.verdict}\nIntegrated Gradients (IG) starts from {gradients.baseline}; "
+            f"its error is {gradients.convergence_error:.3f} of {abs(gradients.score_difference):.3f}."
+        )
+        tables.append(
+            Table("Can you trust this?", (f"“{found.answer}”", "probability"), rows, note)
+        )
+    print_tables(*(table for table in tables if len(table.columns) > 1))

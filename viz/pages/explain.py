@@ -1,0 +1,218 @@
+"""The Explain page: one question about one video."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Body, Request, Response
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel, FiniteFloat
+
+from cmqr import CmqrError, Explainer, Explanation, Intervention, limits
+from cmqr.checkpoint import DEFAULT
+from cmqr.crossroads import Crossing, World
+from cmqr.data.question import question_words
+from cmqr.explain import what_if
+from cmqr.explain.explainer import Asked
+from cmqr.explain.explanation import Attribution
+from cmqr.video import Source
+from viz.examples import examples
+from viz.figures.exports import FORMS, write_export
+from viz.figures.standalone import data_url
+from viz.pages.shell import TheStudio, Visitor, page
+from viz.pages.videos import saved_explanation
+from viz.server.studio import Studio
+from viz.server.workers import Lane
+
+GENERATED = 3
+"""How many crossroads videos are offered from before the shift, and from after it."""
+
+Result = TypeVar("Result")
+router = APIRouter()
+
+
+class Do(BaseModel, extra="forbid"):
+    """An `Intervention`, with the other videos named as a visitor names them."""
+
+    drop_clips: list[int] = []
+    select: list[int] | None = None
+    k: int | None = None
+    replace_rest: str | None = None
+    replace_scene: str | None = None
+    blank: list[tuple[int, int, int]] = []
+    mask_words: list[int] = []
+    edit_words: dict[int, str] = {}
+    global_branch: bool = True
+
+
+class Ask(BaseModel):
+    video: str
+    checkpoint: str = DEFAULT
+    question: str = ""
+    options: list[str] = []
+    span: tuple[FiniteFloat, FiniteFloat] | None = None
+    do: Do = Do()
+
+    def sources(self, studio: Studio, visitor: str) -> dict[str, Source]:
+        donors = {"replace_rest": self.do.replace_rest, "replace_scene": self.do.replace_scene}
+        others = {part: studio.source(video, visitor) for part, video in donors.items() if video}
+        return {"video": studio.source(self.video, visitor, self.span), **others}
+
+    async def then(
+        self, studio: Studio, visitor: str, lane: Lane, use: Callable[[Explainer, Asked], Result]
+    ) -> Result:
+        """Encodes any new video in a lane of its own, so that questions about known ones go past it."""
+        question_words(self.question)
+        model, sources = (
+            await studio.browsing(studio.model, self.checkpoint),
+            self.sources(studio, visitor),
+        )
+        for source in sources.values():
+            if not await studio.browsing(model.has_seen, source):
+                await studio.encoding(model.footage, source)
+        video = sources.pop("video")
+        parts: dict[str, Any] = self.do.model_dump() | sources
+        do = Intervention(**parts)
+        lane = studio.encoding if do.blank and lane is studio.asking else lane
+        return await lane(lambda: use(model, model.ask(video, self.question, self.options, do)))
+
+    def saved(self, studio: Studio, visitor: str) -> Explanation | None:
+        kind, _, token = self.video.partition(":")
+        return saved_explanation(studio.uploads.find(token, visitor)) if kind == "saved" else None
+
+
+def _generated(crossing: Crossing) -> dict[str, Any]:
+    when = "after" if crossing.split == "shifted" else "before"
+    return {
+        "video": f"crossroads:{crossing.key}",
+        "title": f"Crossroads {crossing.number + 1}, {when} the shift",
+        "credit": f"Generated, {when} the shift. The light is red in clips {' and '.join(str(c + 1) for c in crossing.causal_clips())}.",
+        "questions": [
+            {"text": q.text, "options": q.options, "truth": q.answer} for q in crossing.questions
+        ],
+    }
+
+
+@router.get("/")
+def show(request: Request, studio: TheStudio) -> HTMLResponse:
+    generated = [
+        Crossing(World(), split, n) for split in ("test", "shifted") for n in range(GENERATED)
+    ]
+    data = {
+        "checkpoints": [
+            {"name": name, "generated": studio.is_generated(name)} for name in studio.places
+        ],
+        "examples": [
+            {"video": f"example:{name}", **each.model_dump()} for name, each in examples().items()
+        ],
+        "generated": [_generated(crossing) for crossing in generated],
+        "uploadLimit": limits.UPLOAD_BYTES,
+    }
+    return page(request, "explain", data, forms=FORMS)
+
+
+def _reply(why: Explanation, have: frozenset[str], source: Source | None) -> Response:
+    """A picture goes by its digest, and is sent only to a page that does not have it yet."""
+    names = [hashlib.sha256(picture).hexdigest()[:12] for picture in why.pictures]
+    fresh = {
+        name: data_url("image/jpeg", each)
+        for name, each in zip(names, why.pictures, strict=True)
+        if name not in have
+    }
+    rest = {
+        "pictures": names,
+        "fresh": fresh,
+        "generated": _generated(source) if isinstance(source, Crossing) else None,
+    }
+    body = f'{{"why":{why.model_dump_json(exclude={"pictures"})},{json.dumps(rest)[1:]}'
+    return Response(body, media_type="application/json")
+
+
+@router.post("/api/explain")
+async def explain(
+    ask: Ask,
+    studio: TheStudio,
+    visitor: Visitor,
+    have: Annotated[frozenset[str], Body()] = frozenset(),
+) -> Response:
+    if saved := await studio.browsing(ask.saved, studio, visitor):
+        return _reply(saved, have, None)
+    why = await ask.then(studio, visitor, studio.asking, Explainer.describe)
+    studio.first_answer.set()
+    return _reply(why, have, studio.source(ask.video, visitor))
+
+
+def _attribute(answer: str | None, _: Explainer, asked: Asked) -> Attribution:
+    from cmqr.explain.attribution import attribute
+
+    return attribute(asked.inquiry, answer)
+
+
+@router.post("/api/attribution")
+async def attribution(
+    request: Request,
+    ask: Ask,
+    studio: TheStudio,
+    visitor: Visitor,
+    answer: Annotated[str | None, Body()] = None,
+) -> Attribution | None:
+    async with studio.testing_turn:
+        if await request.is_disconnected():
+            return None
+        return await ask.then(studio, visitor, studio.testing, partial(_attribute, answer))
+
+
+@router.post("/api/draws")
+async def draws(
+    ask: Ask,
+    noise: Annotated[float, Body(ge=0, le=10)],
+    seed: Annotated[int, Body(ge=0, lt=2**31)],
+    studio: TheStudio,
+    visitor: Visitor,
+) -> what_if.Draws:
+    return await ask.then(
+        studio,
+        visitor,
+        studio.asking,
+        lambda _, asked: what_if.draw_scenes(asked.inquiry, noise, seed),
+    )
+
+
+@router.post("/api/smallest-change")
+async def smallest_change(
+    ask: Annotated[Ask, Body(embed=True)], studio: TheStudio, visitor: Visitor
+) -> what_if.SmallestChange:
+    return await ask.then(
+        studio, visitor, studio.testing, lambda _, asked: what_if.smallest_change(asked.inquiry)
+    )
+
+
+@router.post("/api/export/{form}")
+async def export(
+    form: str,
+    ask: Ask,
+    studio: TheStudio,
+    visitor: Visitor,
+    word: Annotated[int | None, Body()] = None,
+) -> Response:
+    if form not in FORMS:
+        raise CmqrError(f"An explanation can be saved as {', '.join(FORMS)}.")
+
+    def describe(model: Explainer, asked: Asked) -> Explanation:
+        found = _attribute(None, model, asked) if form in ("html", "json") else None
+        return model.describe(asked).model_copy(update={"attribution": found})
+
+    saved = await studio.browsing(ask.saved, studio, visitor)
+    why = saved or await ask.then(studio, visitor, studio.testing, describe)
+
+    def write() -> bytes:
+        with tempfile.TemporaryDirectory(dir=studio.uploads.folder) as scratch:
+            path = Path(scratch) / f"explanation.{form}"
+            write_export(why, path, None if saved else studio.source(ask.video, visitor), word)
+            return path.read_bytes()
+
+    return Response(await studio.rendering(write), media_type="application/octet-stream")

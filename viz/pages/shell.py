@@ -1,0 +1,36 @@
+"""What every page's routes share."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+from fastapi.responses import HTMLResponse
+
+from viz import web
+from viz.server.studio import Studio
+
+
+async def _studio(request: Request) -> Studio:
+    return request.app.state.studio
+
+
+async def _visitor(request: Request) -> str:
+    return request.state.visitor
+
+
+TheStudio = Annotated[Studio, Depends(_studio)]
+Visitor = Annotated[str, Depends(_visitor)]
+
+
+def page(request: Request, name: str, data: dict[str, Any], **values: Any) -> HTMLResponse:
+    """Renders `name`.html, which runs pages/`name`.js on `data`."""
+    imports = {module: f"/files/js/{module}.js" for module in web.modules()}
+    return HTMLResponse(
+        web.render(
+            f"{name}.html",
+            name=name,
+            data=data,
+            imports=imports,
+            nonce=request.state.nonce,
+            **values,
+        )
+    )

@@ -1,0 +1,1 @@
+"""What the pages stand on: models, videos, uploads, background work, and who may reach them."""

@@ -1,0 +1,124 @@
+"""Puts the pages on Gradio's server, and runs it."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+
+import gradio
+import psutil
+import segno
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from cmqr import CmqrError
+from cmqr.files import trim_cache
+from cmqr.text import split_words
+from viz import web
+from viz.examples import examples
+from viz.pages import errors, explain, learn, model, videos
+from viz.server.guard import Guard
+from viz.server.studio import Studio
+
+SWEEP_SECONDS = 600
+
+
+def build_server(studio: Studio, password: str | None = None) -> gradio.Server:
+    server = gradio.Server(title="cmqr", docs_url=None, redoc_url=None, openapi_url=None)
+    server.state.studio = studio
+    for page in (explain, videos, errors, learn, model):
+        server.include_router(page.router)
+    server.mount("/files", StaticFiles(directory=web.STATIC))
+    server.add_middleware(Guard, shared=studio.shared, password=password)
+
+    @server.exception_handler(CmqrError)
+    def say_why(_: Request, error: CmqrError) -> JSONResponse:
+        return JSONResponse({"error": str(error)}, 400)
+
+    @server.exception_handler(RequestValidationError)
+    def say_what(_: Request, error: RequestValidationError) -> JSONResponse:
+        first = error.errors()[0]
+        return JSONResponse(
+            {"error": f"The request's {first['loc'][-1]} is not valid: {first['msg'].lower()}."},
+            400,
+        )
+
+    return server
+
+
+def start(
+    studio: Studio, port: int | None = None, password: str | None = None
+) -> tuple[gradio.Server, int]:
+    server = build_server(studio, password)
+    try:
+        _, address, _ = server.launch(
+            server_name="0.0.0.0" if studio.shared else "127.0.0.1",
+            server_port=port,
+            share=False,
+            quiet=True,
+            prevent_thread_lock=True,
+            ssr_mode=False,
+            mcp_server=False,
+            enable_monitoring=False,
+            _frontend=False,
+        )
+    except OSError as error:
+        raise CmqrError(f"Port {port or 7860} is busy; choose another with --port.") from error
+    return server, int(address.rstrip("/").rsplit(":", 1)[1])
+
+
+def serve(studio: Studio, port: int | None, password: str | None) -> None:
+    """Runs until interrupted."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _, port = start(studio, port, password)
+        address = f"http://{_network_name() if studio.shared else '127.0.0.1'}:{port}"
+        print(f"cmqr is running at {address} (Ctrl+C stops it)", flush=True)
+        if studio.shared:
+            segno.make(address).terminal(compact=True)
+            sys.stdout.flush()
+        elif sys.stdout.isatty() and (sys.platform != "linux" or "DISPLAY" in os.environ):
+            webbrowser.open(address)
+        threading.Thread(target=_warm_up, args=(studio,), daemon=True).start()
+        while True:
+            trim_cache()
+            studio.uploads.expire()
+            threading.Event().wait(SWEEP_SECONDS)
+    except KeyboardInterrupt:
+        pass
+    finally:
+        studio.close()
+
+
+def _warm_up(studio: Studio) -> None:
+    """Loads the backbones once the page has had its first answer, which stored features can give."""
+    studio.first_answer.wait(2)
+    try:
+        explainer = studio.model(studio.first)
+        explainer.backbone.load()
+        if explainer.backbone.root == studio.model("default").backbone.root:
+            asked = [
+                split_words(q.text) for example in examples().values() for q in example.questions
+            ]
+            explainer.backbone.language.questions(asked, keep=True)
+    except CmqrError as error:
+        print(error, file=sys.stderr)
+
+
+def _network_name() -> str:
+    """This machine's address on its network, from its own list of interfaces."""
+    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    found = [
+        each.address
+        for name, addresses in psutil.net_if_addrs().items()
+        for each in addresses
+        if name in up
+        and each.family == socket.AF_INET
+        and not each.address.startswith(("127.", "169.254."))
+    ]
+    # Containers' bridges take 172.x addresses, which a phone cannot reach.
+    return min(found, key=lambda address: address.startswith("172."), default=socket.gethostname())

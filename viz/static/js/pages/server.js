@@ -1,0 +1,76 @@
+// Talks to the app. Whatever goes wrong becomes one sentence on the page.
+import { byId, fill, h } from "dom";
+
+const POLL_MS = 300;
+const pictures = new Map();
+
+export function complain(error) {
+  if (error?.name === "AbortError") return;
+  const alert = byId("alert");
+  alert.hidden = !error;
+  fill(alert, error?.message, h("button", { onclick: () => complain(null) }, "Dismiss"));
+}
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  complain(event.reason);
+});
+
+export async function send(path, body, signal) {
+  const json = body instanceof Blob ? {} : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
+  const response = await fetch(`/api/${path}`, { method: "POST", body, signal, ...json }).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error("The app cannot be reached; is it still running?");
+  });
+  if (response.ok) return response;
+  const refusal = await response.json().catch(() => ({}));
+  throw new Error(refusal.error ?? "Something went wrong; the terminal that runs the app says what.");
+}
+
+export const post = async (path, body, signal) => (await send(path, body, signal)).json();
+
+/** A `post` that gives up its last request when it makes a new one, so replies never cross. */
+export function latest() {
+  let controller;
+  const stop = () => controller?.abort();
+  const call = (path, body) => {
+    stop();
+    controller = new AbortController();
+    return post(path, body, controller.signal);
+  };
+  return Object.assign(call, { stop });
+}
+
+export async function explain(ask, call = post) {
+  if (pictures.size > 400) pictures.clear();
+  const known = new Map(pictures);
+  const reply = await call("explain", { ask, have: [...known.keys()] });
+  for (const pair of Object.entries(reply.fresh)) pictures.set(...pair);
+  return { ...reply, pictures: reply.pictures.map((name) => reply.fresh[name] ?? known.get(name)) };
+}
+
+/** Asks until nothing is running any more, showing the progress meanwhile. */
+export async function follow(ask, show) {
+  for (let first = true; ; first = false) {
+    const status = await ask(first);
+    if (status.ready || !status.progress) return status;
+    show(status.progress);
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+}
+
+export async function download(path, body, name) {
+  const href = URL.createObjectURL(await (await send(path, body)).blob());
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export const address = (path, values) => `${path}?${new URLSearchParams(Object.entries(values).filter(([, value]) => value != null && value !== ""))}`;
+
+/** A part of the address that holds JSON. A damaged one is left out, and the page says so. */
+export function fromAddress(name) {
+  try {
+    return JSON.parse(new URLSearchParams(location.search).get(name));
+  } catch {
+    complain(new Error("Part of this link is damaged, and was left out."));
+    return null;
+  }
+}

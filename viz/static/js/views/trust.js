@@ -1,0 +1,41 @@
+import { h, signed } from "dom";
+import { heading, meters, signedBar, strip, swatch } from "widgets";
+
+export const LEVELS = {
+  holds: ["green", "The scene holds up"],
+  partly: ["orange", "Partly holds up"],
+  fails: ["red", "The scene does not hold up"],
+  "no-effect": ["grey", "The video did not help"],
+};
+
+const strength = (r) => (r === null ? "flat, so no order to compare" : `${signed(r)}, ${r >= 0.6 ? "strong" : r >= 0.3 ? "moderate" : r > -0.3 ? "little or none" : "opposed"}`);
+
+export function trustView(view, tools) {
+  const { attribution: found, words, clips } = view.why;
+  const head = heading("Can you trust this?", "Attention looks convincing whether or not it means anything. These tests move the input and watch the answer.", view.auditLink);
+  if (!found) return [head, h("p.soft", view.trouble ?? "Testing…")];
+  const { trust, integrated_gradients: gradients } = found;
+  const tests = [
+    ["the whole video", trust.probability, "blue"],
+    ["only the causal scene", trust.scene_only, "orange"],
+    ["causal scene removed", trust.scene_removed, "orange"],
+    ["as many random clips removed", trust.random_removed, "grey"],
+    ["no video", trust.no_video, "grey"],
+  ].filter(([, share]) => share !== null);
+  const extent = Math.max(0.25, ...[...gradients.clips, ...gradients.words, gradients.whole_question].map(Math.abs));
+  const cell = (label, value) => h("div.clip", signedBar(value, extent), h("span.entries", label));
+  return [
+    head,
+    h("p.verdict", { id: "verdict", style: { "--colour": `var(--${LEVELS[trust.level][0]})` } }, trust.verdict),
+    tools,
+    h("div.pair",
+      h("div", h("h3", `Probability of “${found.answer}” with…`), meters(tests)),
+      h("div", h("h3", "Do attention and attribution agree?"),
+        h("table", h("tbody", Object.entries(trust.agreement).map(([unit, r]) => h("tr", h("th", unit), h("td", strength(r)))))),
+        h("p.small.soft", Object.keys(trust.agreement).length ? "Rank correlation, from −1 to +1." : "This model has no attention to compare."))),
+    strip(clips.length, h("h3", "Integrated Gradients, by clip"), gradients.clips.map((value, i) => cell(`clip ${i + 1}`, value))),
+    strip(clips.length, h("h3", "By word"), words.map((word, i) => cell(word, gradients.words[i])), cell("the question as a whole", gradients.whole_question)),
+    h("div.legend", swatch("orange", "for the answer"), swatch("blue", "against"),
+      h("span", `In log-probability, from a baseline of ${gradients.baseline}. They should add up to ${signed(gradients.score_difference)}, and miss by ${gradients.convergence_error.toFixed(3)} after ${gradients.steps} steps.`)),
+  ];
+}

@@ -1,0 +1,29 @@
+"""The templates and scripts that pages and exported files share."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from viz.figures import palette
+
+STATIC = Path(__file__).parent / "static"
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+)
+
+
+def modules() -> dict[str, Path]:
+    """Each script by the name that others import it as, so that it can be served or inlined."""
+    folder = STATIC / "js"
+    return {
+        path.relative_to(folder).with_suffix("").as_posix(): path
+        for path in sorted(folder.rglob("*.js"))
+    }
+
+
+def render(template: str, **values: Any) -> str:
+    scale = {"ramp": palette.RAMP, "hottest": palette.HOTTEST}
+    return _templates.get_template(template).render(heat_scale=scale, **values)
