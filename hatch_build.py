@@ -1,4 +1,4 @@
-"""Puts the checkpoints and examples inside the package in a wheel, but not in an editable install."""
+"""Puts the checkpoints and examples inside a wheel's package. A checkout needs no copy."""
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 

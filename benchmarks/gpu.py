@@ -60,18 +60,16 @@ def main():
         make_accelerator(),
     )
     trainer.train_epoch(0, [], silent)
-    print(
-        f"training: {per_second(len(trainer.usable), lambda: trainer.train_epoch(1, [], silent)):.0f} questions/s"
-    )
+    rate = per_second(len(trainer.usable), lambda: trainer.train_epoch(1, [], silent))
+    print(f"training: {rate:.0f} questions/s")
     predict(model, examples)
     print(
         f"evaluation: {per_second(len(examples), lambda: predict(model, examples)):.0f} questions/s"
     )
     model.explain(first, "what is this?")
     asked = [f"{question.text} now" for question in questions[:30]]
-    print(
-        f"explanation: {per_second(len(asked), lambda: [model.explain(first, q) for q in asked]):.1f} new questions/s"
-    )
+    rate = per_second(len(asked), lambda: [model.explain(first, q) for q in asked])
+    print(f"explanation: {rate:.1f} new questions/s")
 
 
 if __name__ == "__main__":

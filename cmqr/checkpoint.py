@@ -130,7 +130,8 @@ def find_checkpoint(name: str | Path) -> Path:
     if str(name).count("/") == 1 and str(name)[0].isalnum() and not Path(name).parent.is_dir():
         return model_folder(str(name))
     raise CmqrError(
-        f"There is no checkpoint “{name}”; give a folder, a Hub id or one of {', '.join(shipped())}."
+        f"There is no checkpoint “{name}”; give a folder, "
+        f"a Hub id or one of {', '.join(shipped())}."
     )
 
 

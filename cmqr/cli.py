@@ -3,6 +3,7 @@
 Each imports what it needs when it runs, so that `--help` is quick.
 """
 
+import io
 import json
 import sys
 from collections.abc import Callable
@@ -225,6 +226,8 @@ def run_commands(*commands: Callable[..., object]) -> None:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     for command in commands:
         app.command()(command)
     try:

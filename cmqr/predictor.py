@@ -10,7 +10,7 @@ from torch import Tensor
 from cmqr.data.examples import Batch, Examples, in_batches
 from cmqr.errors import CmqrError
 from cmqr.model import Controls, Network, Trace
-from cmqr.model.config import Task
+from cmqr.model.config import Task, route
 from cmqr.model.records import Candidates
 
 BATCH = 32
@@ -29,17 +29,13 @@ class Predictor:
             return self.network.head.vocabulary()
 
     def task(self, words: Sequence[str], options: Sequence[str]) -> Task:
-        """Which head answers. It depends only on what is asked, never on the right answer."""
         tasks = self.network.shapes.tasks
-        if options:
-            if "choice" not in tasks and not self.network.head.as_text:
-                raise CmqrError("This model was not trained to choose among options.")
-            return "choice"
-        if "count" in tasks and ("open" not in tasks or tuple(words[:2]) == ("how", "many")):
-            return "count"
-        if "open" not in tasks:
+        task = route(words, options, tasks)
+        if task == "choice" and task not in tasks and not self.network.head.as_text:
+            raise CmqrError("This model was not trained to choose among options.")
+        if task == "open" and task not in tasks:
             raise CmqrError("This model only chooses among options; give at least two.")
-        return "open"
+        return task
 
     def labels(self, task: Task, options: Sequence[str]) -> Sequence[str]:
         if task == "count":

@@ -33,7 +33,7 @@ def is_upright(frame):
 def write(
     path, codec="libx264", numbers=range(100), *, layout=None, options=None, muxing=None, **extras
 ):
-    """Extras: pixels, size, turn, first (a stream to put first), shift, and attributes of the codec."""
+    """Extras: pixels, size, turn, shift, first (another stream), and the codec's attributes."""
     size, turn, first = (
         extras.pop("size", (128, 96)),
         extras.pop("turn", 0),

@@ -82,13 +82,19 @@ def test_traffic_qa_keeps_its_empty_options_in_place(tmp_path):
 
 
 def test_next_qa_maps_its_video_and_accepts_either_copy_of_a_repeated_option(tmp_path):
-    rows = "video,frame_count,width,height,question,answer,qid,type,a0,a1,a2,a3,a4\n88,9,6,4,why,2,6,TN,sit,b,sit,d,e\n"
+    rows = (
+        "video,frame_count,width,height,question,answer,qid,type,a0,a1,a2,a3,a4\n"
+        "88,9,6,4,why,2,6,TN,sit,b,sit,d,e\n"
+    )
     (q,) = read(tmp_path, {"val.csv": rows, "map_vid_vidorID.json": {"88": "0001/88"}})
     assert (q.id, q.video, q.type, q.credit(q.options[0])) == ("88_6", "0001/88", "temporal", 1)
 
 
 def test_next_gqa_brings_its_evidence_cut_to_the_videos_end(tmp_path):
-    rows = "video_id,frame_count,width,height,question,answer,qid,type,a0,a1,a2,a3,a4\n88,9,6,4,why,1,6,CW,2,1,c,d,e\n"
+    rows = (
+        "video_id,frame_count,width,height,question,answer,qid,type,a0,a1,a2,a3,a4\n"
+        "88,9,6,4,why,1,6,CW,2,1,c,d,e\n"
+    )
     evidence = {"88": {"duration": 10, "location": {"6": [[1, 2], [8, 10.4]]}}}
     (q,) = read(tmp_path, {"val.csv": rows, "gsub_val.json": evidence})
     assert (q.answer, q.spans) == ("1", ((1, 2), (8, 10)))

@@ -113,7 +113,8 @@ def test_coattention_reads_one_affinity_both_ways_and_spends_the_rest_nowhere():
         words_update_weight=torch.cat([0 * eye, eye], dim=1),
     )
     word = T([[[log(6), 0.0]]])
-    words, _, maps = layer(word, torch.ones(1, 1), eye[None], torch.ones(1, 2))
+    (attended,) = layer(word, torch.ones(1, 1), eye[None], [torch.ones(1, 2)])
+    words, (maps,) = attended.words, attended.maps
     assert_close(maps.word_to_region.flatten(), T([6 / 8, 1 / 8]))
     assert_close(maps.region_to_word.flatten(), T([6 / 7, 1 / 2]))
     assert_close(words, word + T([6 / 8, 1 / 8]))

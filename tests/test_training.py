@@ -20,7 +20,7 @@ from cmqr.evaluation.run import evaluate
 from cmqr.training.loop import learning_rate
 from cmqr.training.presets import PRESETS, Preset, TrainingConfig, load_preset
 from cmqr.training.run import Splits, train
-from cmqr.training.start import answer_list
+from cmqr.training.start import answer_list, tasks_in
 from tests.planted import COLOUR, PRESET, data, train_on
 
 
@@ -219,7 +219,14 @@ def test_a_bad_setting_is_named(setting):
 
 def test_equally_rare_answers_leave_the_list_together():
     questions = [Question("", "v", "what?", answer) for answer in "aaabbcd"]
-    assert answer_list(questions, TrainingConfig(answers=3)) == ["a", "b"]
+    assert answer_list(questions, ["open"], TrainingConfig(answers=3)) == ["a", "b"]
+
+
+def test_a_count_is_trained_on_the_head_that_will_be_asked_for_it():
+    named, counted = Question("", "v", "what?", "dog"), Question("", "v", "the total?", "2", counting=True)
+    assert tasks_in([counted]) == ("count",)
+    assert tasks_in([named, counted]) == ("open",)
+    assert tasks_in([named, replace(counted, text="how many?")]) == ("count", "open")
 
 
 def test_everyday_questions_pair_each_yes_with_a_no_and_trust_no_denial():

@@ -246,7 +246,7 @@ def test_decord_gives_the_same_frames_on_h264_mp4(tmp_path, name):
     "name", ["hevc.mov", "stream.ts", "b-frames.avi", "animated.gif", "trimmed.mp4"]
 )
 def test_decord_is_refused_on_what_it_misreads(tmp_path, name):
-    with pytest.raises(CmqrError, match="^Decord (is safe only|misreads)"):
+    with pytest.raises(CmqrError, match=r"^Decord (is safe only|misreads)"):
         read_video(
             write(tmp_path / name, **GOOD.get(name, {"shift": 25})), Sampling(reader="decord")
         )

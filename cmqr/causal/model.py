@@ -41,6 +41,6 @@ class CausalModel:
         return np.einsum("w,wva->va", seen.sum((1, 2)), _given(seen))
 
     def front_door(self) -> Effect:
-        """CMQR eq. 5: the sum over m of P(m | V), times the sum over v of P(v) P(A | v, m). It never sees Z."""
+        """CMQR eq. 5, which never sees Z: Σ_m P(m | V) Σ_v P(v) P(A | v, m)."""
         seen = self.joint.sum(0)
         return np.einsum("vm,u,uma->va", _given(seen.sum(2)), seen.sum((1, 2)), _given(seen))

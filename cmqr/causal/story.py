@@ -15,7 +15,7 @@ def _either(probability: np.ndarray) -> np.ndarray:
 
 
 def _caused_by(*arrows: tuple[float, np.ndarray]) -> np.ndarray:
-    """Each parent moves the probability from a half by its arrow's strength, and all by 1 at most."""
+    """Each parent moves the probability by its arrow's strength; together, by 1 at most."""
     total = max(sum(strength for strength, _ in arrows), 1)
     return _either(
         0.5 + np.sum([strength * (parent - 0.5) for strength, parent in arrows], 0) / total

@@ -48,7 +48,7 @@ class Table:
         self.count += len(rows)
         return self.count - len(rows)
 
-    def take(self, index: Int[np.ndarray, "..."]) -> Tensor:
+    def take(self, index: Int[np.ndarray, "..."], dtype: torch.dtype = torch.float32) -> Tensor:
         if self._rows is None:
             with self._file:
                 self._rows = torch.from_numpy(np.memmap(self._file, mode="r+")).view(self.count, -1)
@@ -56,7 +56,7 @@ class Table:
                 self._rows = self._rows.to(self.device)
         rows = self._rows.index_select(0, on_device(index.ravel(), self._rows.device))
         rows = rows.view(self.dtype).view(*index.shape, *self.shape)
-        return rows.float().to(self.device)
+        return rows.to(dtype).to(self.device)
 
 
 class ClipBank:
@@ -76,8 +76,14 @@ class ClipBank:
             rows.append(first + np.arange(clips) * (not still))
         self.rows: Int[np.ndarray, "video clip"] = np.array(rows)
 
-    def take(self, rows: Int[np.ndarray, "*batch clip"]) -> Features:
-        return Features(**{name: table.take(rows) for name, table in self._tables.items()})
+    def take(
+        self, rows: Int[np.ndarray, "*batch clip"], bulk: torch.dtype = torch.float32
+    ) -> Features:
+        """`bulk` is the regions' type: under mixed precision, widening them is wasted work."""
+        dtypes = dict.fromkeys(self._tables, torch.float32) | {"regions": bulk}
+        return Features(
+            **{name: table.take(rows, dtypes[name]) for name, table in self._tables.items()}
+        )
 
     def sample(self, rows: Int[np.ndarray, " clip"], regions: int) -> Features:
         """Clips to take statistics from. Regions are bulky, so only the first few have theirs."""

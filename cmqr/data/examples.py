@@ -84,14 +84,18 @@ class Examples:
         return len(self.questions)
 
     def batch(
-        self, index: Int[np.ndarray, " batch"], task: Task, rows: np.ndarray | None = None
+        self,
+        index: Int[np.ndarray, " batch"],
+        task: Task,
+        rows: np.ndarray | None = None,
+        bulk: torch.dtype = torch.float32,
     ) -> Batch:
         """`rows` takes the clips from other rows of the bank than the questions' own."""
         options = None
         if task == "choice":
             chosen = self._option_rows[index]
             options = self._options.take(chosen.clip(min=0)), on_device(chosen >= 0, self.device)
-        features = self.clips.take(self.rows(index) if rows is None else rows)
+        features = self.clips.take(self.rows(index) if rows is None else rows, bulk)
         return Batch(index, task, features, self.texts.take(index), options)
 
     def rows(self, index: Int[np.ndarray, " batch"]) -> Int[np.ndarray, "batch clip"]:

@@ -63,7 +63,7 @@ class Question:
         return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
     def credit(self, prediction: str) -> float:
-        """1 or 0; or VQA's accuracy, the mean over each nine of the ten votes of min(agree / 3, 1)."""
+        """1 or 0; or VQA's min(agreeing / 3, 1), averaged over each nine of the ten votes."""
         prediction = normalise_answer(prediction)
         if not self.votes:
             return float(prediction == self.answer)

@@ -58,7 +58,9 @@ def read_json(path: Path) -> Any:
 def read_rows(path: Path, known: Callable[[set[str]], bool]) -> list[Row]:
     """The rows under the first header that is `known`, without the empty ones."""
     text = read_text(path)
-    is_json = re.match(r'\s*(\{\s*["}]|\[\s*[\[{"\]])', text)
+    if not text.strip():
+        raise CmqrError(f"{path.name} is empty.")
+    is_json = path.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(\{\s*["}]|\[\s*[\[{"\]])', text)
     rows = _json_rows(text, path) if is_json else _table_rows(text, path, known)
     return [row for row in rows if any(str(v).strip() for v in row.cells.values() if v is not None)]
 
@@ -83,6 +85,7 @@ def _json_rows(text: str, path: Path) -> Iterator[Row]:
         whole = _parse(text, path)
         if isinstance(whole, dict):
             whole = whole.get("annotations") or whole.get("questions") or [whole]
+        whole = whole if isinstance(whole, list) else [whole]
         items = [(f"entry {number}", item) for number, item in enumerate(whole, 1)]
     header = items.pop(0)[1] if items and isinstance(items[0][1], list) else None
     for place, item in items:

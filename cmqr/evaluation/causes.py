@@ -35,7 +35,7 @@ class Cause:
     clips: list[int] | None = None
     """For a wrong scene, the choice that makes the right answer likeliest."""
     by_luck: bool | None = None
-    """If scenes were searched: whether one gives a wrong answer that was as likely as the right one."""
+    """Whether some scene gives a wrong answer that was as likely as the right one."""
 
 
 def find_cause(case: Any, inquire: Callable[[Any], Inquiry]) -> Cause:
@@ -96,7 +96,7 @@ def find_causes(
 
 
 def count_causes(cases: pd.DataFrame, causes: dict[str, Cause]) -> dict[str, Any]:
-    """Each cause's count, and how often the scene search succeeds for the right and a matched answer."""
+    """Each cause's count, and the scene search's rate for the right and for a matched answer."""
     found = [causes[case] for case in cases.case[cases.correct == 0] if case in causes]
     matched = [cause for cause in found if cause.by_luck is not None]
     return {

@@ -33,7 +33,7 @@ class Estimate:
 
 
 def resampled(sums: Float[np.ndarray, "video column"]) -> Float[np.ndarray, "draw column"]:
-    """Column totals over seeded resamples of the videos, in time and memory linear in their number."""
+    """Column totals over seeded resamples of the videos, in blocks to bound the memory."""
     rng, videos = np.random.default_rng(0), len(sums)
     starts = np.arange(0, videos, BLOCK)
     sizes = np.minimum(BLOCK, videos - starts)
@@ -50,7 +50,7 @@ def resampled(sums: Float[np.ndarray, "video column"]) -> Float[np.ndarray, "dra
 def estimate(
     columns: ArrayLike, videos: ArrayLike, statistic: Callable[[np.ndarray], np.ndarray]
 ) -> Estimate:
-    """`statistic` maps totals of `columns` (a row for each question) to a figure, along the last axis."""
+    """`columns` has a row for each question; `statistic` maps their totals to a figure."""
     sums = pd.DataFrame(np.asarray(columns, float)).groupby(np.asarray(videos)).sum().to_numpy()
     with np.errstate(invalid="ignore", divide="ignore"):
         return Estimate.of(float(statistic(sums.sum(0))), statistic(resampled(sums)), len(sums))
@@ -75,7 +75,7 @@ def resampled_median(values: ArrayLike, videos: ArrayLike) -> Estimate:
 
 
 def paired_p_value(differences: ArrayLike, videos: ArrayLike) -> float:
-    """Two-sided, for "neither model is better": each video's total difference gets a random sign."""
+    """A two-sided permutation test: each video's total difference gets a random sign."""
     sums = pd.Series(np.asarray(differences, float)).groupby(np.asarray(videos)).sum().to_numpy()
     sums, rng = sums[sums != 0], np.random.default_rng(0)
     flips = np.array(

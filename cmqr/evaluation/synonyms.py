@@ -3,8 +3,6 @@
 A list, because a text tower's cosine puts "man" as near to "woman" as to "guy".
 """
 
-import re
-
 from cmqr.text import normalise_answer
 
 GROUPS = [
@@ -51,5 +49,14 @@ GROUPS = [
 def near_synonyms(first: str, second: str) -> bool:
     """Also true of two forms of one word, such as "wrestle" and "wrestling"."""
     first, second = normalise_answer(first), normalise_answer(second)
-    stems = {re.sub(r"(?<=\w{3})(ing|es|ed|e|(?<!s)s)$", "", answer) for answer in (first, second)}
-    return len(stems) == 1 or any({first, second} <= group for group in GROUPS)
+    inflected = first in _forms(second) or second in _forms(first)
+    return inflected or any({first, second} <= group for group in GROUPS)
+
+
+def _forms(word: str) -> set[str]:
+    doubled = word + word[-1:]
+    return {
+        f"{word}s",
+        f"{word}es",
+        *(f"{stem}ing" for stem in (word, word.removesuffix("e"), doubled)),
+    }

@@ -18,19 +18,23 @@ class Table:
     note: str = ""
 
 
+def _questions_on(questions: int, videos: int) -> str:
+    return (
+        f"{questions:,} question{'s' * (questions != 1)} on {videos:,} video{'s' * (videos != 1)}"
+    )
+
+
 def set_apart(about: dict[str, Any]) -> list[str]:
     """Sentences on what the figures leave out."""
     seen, lost, notes = about["trained_on"], about["unreadable"], []
     if seen["count"]:
         notes.append(
-            f"Left out: {seen['count']:,} questions on {seen['videos']:,} videos that this checkpoint "
+            f"Left out: {_questions_on(seen['count'], seen['videos'])} that this checkpoint "
             f"was trained on. It gets {seen['accuracy']:.1%} of those."
         )
     if lost:
         questions = sum(each["questions"] for each in lost)
-        notes.append(
-            f"Not scored: {questions:,} questions on {len(lost):,} videos that are missing or unreadable."
-        )
+        notes.append(f"Not scored: {_questions_on(questions, len(lost))} that could not be read.")
     return notes
 
 
@@ -131,8 +135,10 @@ def luck_note(causes: dict[str, Any]) -> str:
     if not causes["searched"]:
         return ""
     return (
-        f"Of {causes['searched']:,} errors searched, some scene gives the right answer in {causes['right_answer_rate']:.0%}, "
-        f"and an equally likely wrong answer in {causes['matched_wrong_answer_rate']:.0%}. Only the gap is more than luck."
+        f"Of {causes['searched']:,} errors searched, "
+        f"some scene gives the right answer in {causes['right_answer_rate']:.0%}, "
+        f"and an equally likely wrong answer in {causes['matched_wrong_answer_rate']:.0%}. "
+        "Only the gap is more than luck."
     )
 
 

@@ -33,7 +33,7 @@ def shapley_values(inquiry: Inquiry, answer: int) -> Float[Tensor, " clip"]:
 
 
 class Path:
-    """The straight line from the baseline to the input, with one gate for each word, clip and region.
+    """The line from the baseline to the input, with a gate for each word, clip and region.
 
     A gate scales its vectors' distance from the mean, so its attribution is the sum of theirs.
     """

@@ -66,7 +66,7 @@ class Explainer:
         span: tuple[float, float] | None = None,
         attribution: bool | str = False,
     ) -> Explanation:
-        """`span` reads only that range of seconds. `attribution` may name the answer to attribute."""
+        """`span` reads only those seconds. `attribution` may name the answer to attribute."""
         asked = self.ask(as_source(video, span), question, options, intervention)
         why = self.describe(asked)
         if attribution is False:

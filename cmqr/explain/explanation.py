@@ -31,7 +31,7 @@ class Answer(Record):
 
 
 class Compared(Record):
-    """One of the best answers, with its probability from the causal scene alone and with no video."""
+    """A best answer's probability from the causal scene alone, and with no video."""
 
     text: str
     causal: float | None
@@ -109,7 +109,7 @@ class IntegratedGradients(Record):
 
 
 class Trust(Record):
-    """The answer's probability under each test, and rank correlations of attention with attribution."""
+    """The answer's probability under each test. `agreement` holds rank correlations."""
 
     probability: float
     no_video: float

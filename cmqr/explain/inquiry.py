@@ -64,7 +64,7 @@ class Inquiry:
 
     @cached_property
     def subsets(self) -> tuple[Float[Tensor, "subset clip"], Float[Tensor, "subset answer"]]:
-        """Every subset of the clips, with its log-probabilities. Subset n keeps n's binary digits."""
+        """Every subset of the clips, from none to all, with its log-probabilities."""
         if self.clips > MOST_SHAPLEY_CLIPS:
             raise CmqrError(
                 f"Trying every subset is limited to models with {MOST_SHAPLEY_CLIPS} clips."

@@ -105,7 +105,10 @@ def _verdict(
             f"Partly: the video supports “{answer}”, but the other clips would do as well, "
             f"since it keeps {percent(removed)} without the causal scene."
         )
-    figures = f"removing it takes “{answer}” from {percent(full)} to {percent(removed)}, and random clips to {percent(random)}"
+    figures = (
+        f"removing it takes “{answer}” from {percent(full)} to {percent(removed)}, "
+        f"and random clips to {percent(random)}"
+    )
     if lost < BEATS_RANDOM * by_luck:
         return "fails", f"No: the causal scene matters little more than any other clips; {figures}."
     if agreement is not None and agreement < AGREES:

@@ -18,7 +18,10 @@ def summarise(
     """`blind` is the answer with no video, and `blind_probability` is `best`'s probability then."""
     answer, probability = best
     if runner_up and probability - runner_up[1] < CLOSE:
-        opening = f"The model is torn between “{answer}” ({percent(probability)}) and “{runner_up[0]}” ({percent(runner_up[1])})"
+        opening = (
+            f"The model is torn between “{answer}” ({percent(probability)}) and "
+            f"“{runner_up[0]}” ({percent(runner_up[1])})"
+        )
     elif probability < UNSURE_BELOW:
         opening = f"The model is unsure, with “{answer}” ahead at only {percent(probability)}"
     else:
@@ -28,7 +31,10 @@ def summarise(
     if abs(probability - blind_probability) < CLOSE:
         return f"{opening}, and the video made no difference: the question alone gives the same."
     moved = "only made it surer" if probability > blind_probability else "made it less sure"
-    return f"{opening}; the question alone gives the same at {percent(blind_probability)}, so the video {moved}."
+    return (
+        f"{opening}; the question alone gives the same at {percent(blind_probability)}, "
+        f"so the video {moved}."
+    )
 
 
 def describe_change(before: tuple[str, float], now: float | None, after: tuple[str, float]) -> str:
@@ -39,4 +45,7 @@ def describe_change(before: tuple[str, float], now: float | None, after: tuple[s
         return f"The answer changed to “{new}” ({percent(is_)}){fell}."
     if abs(is_ - was) < 0.01:
         return f"Nothing to speak of changed: the answer is still “{new}”, at {percent(is_)}."
-    return f"The answer is still “{new}”, but it {'rose' if is_ > was else 'fell'} from {percent(was)} to {percent(is_)}."
+    return (
+        f"The answer is still “{new}”, but it {'rose' if is_ > was else 'fell'} "
+        f"from {percent(was)} to {percent(is_)}."
+    )

@@ -18,6 +18,7 @@ from cmqr.text import split_words
 
 BATCH = 32
 RECENT = 1024
+FIRST_EMOJI = 0x2600
 
 
 class Language:
@@ -60,7 +61,8 @@ class Language:
             return
         for letter in unicodedata.normalize("NFKC", text):
             script = unicodedata.name(letter, "unknown").split()[0]
-            if letter.isalpha() and script not in ("LATIN", "MODIFIER"):
+            foreign = letter.isalpha() and script not in ("LATIN", "MODIFIER")
+            if foreign or (unicodedata.category(letter) == "So" and ord(letter) >= FIRST_EMOJI):
                 raise CmqrError(
                     f"This model reads English, and cannot read “{letter}” in “{text[:40]}”."
                 )

@@ -85,7 +85,7 @@ class Alignment(nn.Module):
         by_clip = (PEAK_SHARPNESS * score(clips, tower).float() / clips.shape[-1]).exp()
         with torch.autocast(by_clip.device.type, enabled=False):
             peak = (1 + mix(clip_weights, by_clip)).log() / PEAK_SHARPNESS
-        cosines.append(peak[..., None] * float(__import__("os").environ.get("PEAK", 1)))
+        cosines.append(peak[..., None])
         return self.video_gates.forward(join(*cosines), question, candidates)
 
     def from_text(

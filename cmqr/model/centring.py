@@ -22,4 +22,4 @@ class Centring(nn.Module):
         self.scale.copy_(1 / (vectors - self.mean).square().mean().sqrt().clamp(min=1e-2))
 
     def forward(self, vectors: Float[Tensor, "*rows width"]) -> Float[Tensor, "*rows width"]:
-        return (vectors - self.mean).mul_(self.scale)
+        return (vectors - self.mean.to(vectors.dtype)).mul_(self.scale)

@@ -1,5 +1,6 @@
 """The CMQR network, with DCN's co-attention on the path to its answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -11,11 +12,11 @@ from cmqr.features.records import Features, Text
 from cmqr.model.alignment import Alignment, word_region_cosine
 from cmqr.model.attention import GuidedPooling, join, masked_softmax, mix
 from cmqr.model.causal import CausalModule, Scene, Stream
-from cmqr.model.coattention import CoAttention
+from cmqr.model.coattention import Attended, CoAttention
 from cmqr.model.config import ModelConfig, Shapes
 from cmqr.model.heads import AnswerHead
 from cmqr.model.network import Network, region_mask, word_mask
-from cmqr.model.records import Branch, Candidates, CoAttentionMaps, Controls, Selection, Trace
+from cmqr.model.records import Branch, Candidates, Controls, Selection, Trace
 from cmqr.model.transformer import Block, InteractiveTransformer
 
 STREAMS = ("appearance", "motion")
@@ -103,7 +104,10 @@ class Cmqr(Network):
             prior = self.alignment.clip_prior(shared.clip_cosines)
         streams = self.streams(shared.features)
         scenes, selection = self.causal(streams, shared.tokens[:, 0], controls, prior)
-        branches = [self.reason(shared, scene, selection, candidates, controls) for scene in scenes]
+        branches = [
+            self.reason(shared, scene, attended, selection, candidates)
+            for scene, attended in zip(scenes, self.attend(shared, scenes, controls), strict=True)
+        ]
         return self.conclude(branches, selection)
 
     def encode(
@@ -132,13 +136,23 @@ class Cmqr(Network):
             tokens["appearance"] = (tokens["appearance"] + key_frame) / 2**0.5
         return {name: Stream(raw[name], tokens[name]) for name in STREAMS}
 
+    def attend(
+        self, shared: Shared, scenes: list[Scene], controls: Controls
+    ) -> Sequence[Attended | None]:
+        if self.coattention is None or shared.regions is None:
+            return [None] * len(scenes)
+        regions = shared.regions.shape[1] // self.shapes.clips
+        masks = [region_mask(scene.mask, regions, controls) for scene in scenes]
+        words, kept = shared.tokens[:, 1:], shared.token_mask[:, 1:]
+        return self.coattention(words, kept, shared.regions, masks, shared.word_cosines)
+
     def reason(
         self,
         shared: Shared,
         scene: Scene,
+        attended: Attended | None,
         selection: Selection | None,
         candidates: Candidates,
-        controls: Controls,
     ) -> Branch:
         """One branch. Whatever combines clips here is masked by the scene."""
         question = shared.tokens[:, 0]
@@ -150,8 +164,10 @@ class Cmqr(Network):
             summaries.append(self.pool_words[name](words, question, shared.token_mask)[0])
             summaries.append(self.pool_video[name](video, question, mask)[0])
 
-        grounded, region_weights, maps = self.ground(shared, scene, controls)
-        summaries += grounded
+        region_weights = None
+        if attended is not None:
+            *grounded, region_weights = self.ground(shared, attended)
+            summaries += grounded
 
         evidence = None
         if self.alignment is not None and shared.clip_cosines is not None:
@@ -164,25 +180,18 @@ class Cmqr(Network):
                 )
         logits, count = self.head(self.fuse(join(*summaries)), candidates, evidence)
         log_probs = (logits / self.temperature).log_softmax(-1)
-        return Branch(logits, log_probs, count, scene.weights, maps)
+        return Branch(logits, log_probs, count, scene.weights, attended.maps if attended else ())
 
-    def ground(
-        self, shared: Shared, scene: Scene, controls: Controls
-    ) -> tuple[list[Tensor], Tensor | None, tuple[CoAttentionMaps, ...]]:
-        """Co-attention: its two summaries, how much each region counted, and its maps."""
-        if self.coattention is None or shared.regions is None:
-            return [], None, ()
-        question, words, kept = shared.tokens[:, 0], shared.tokens[:, 1:], shared.token_mask[:, 1:]
-        mask = region_mask(scene.mask, shared.regions.shape[1] // self.shapes.clips, controls)
-        words, regions, maps = self.coattention(
-            words, kept, shared.regions, mask, shared.word_cosines
+    def ground(self, shared: Shared, attended: Attended) -> tuple[Tensor, Tensor, Tensor]:
+        """The co-attention's two summaries, and how much each region counted."""
+        question, words, kept = shared.tokens[:, 0], attended.words, shared.token_mask[:, 1:]
+        of_regions, region_weights = self.pool_video["regions"](
+            attended.regions, question, attended.region_mask
         )
-        of_regions, region_weights = self.pool_video["regions"](regions, question, mask)
-        looked = None if maps[-1].word_to_region is None else maps[-1].word_to_region.mean(1)
+        heads = attended.maps[-1].word_to_region
+        looked = None if heads is None else heads.mean(1)
         if self.seen is not None and looked is not None and shared.word_cosines is not None:
             # How well a word matched where it looked is what "is there a dog?" turns on.
             words = words + self.seen(10 * (looked * shared.word_cosines).sum(-1, keepdim=True))
         of_words, word_weights = self.pool_words["regions"](words, question, kept)
-        if looked is not None:
-            region_weights = mix(word_weights, looked)
-        return [of_words, of_regions], region_weights, maps
+        return of_words, of_regions, region_weights if looked is None else mix(word_weights, looked)

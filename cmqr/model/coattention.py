@@ -1,5 +1,8 @@
 """Dense co-attention between words and image regions."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
 import torch
 from jaxtyping import Float
 from torch import Tensor, nn
@@ -12,6 +15,14 @@ from cmqr.model.records import CoAttentionMaps
 PRIOR_SHARPNESS = 30.0
 PRIOR_SLOT_BIAS = 5.0
 """A few slots need this head start to outweigh hundreds of regions that match a word weakly."""
+
+
+@dataclass(frozen=True, eq=False)
+class Attended:
+    words: Float[Tensor, "#batch word width"]
+    regions: Float[Tensor, "#batch region width"]
+    region_mask: Float[Tensor, "#batch region"]
+    maps: tuple[CoAttentionMaps, ...]
 
 
 class Side(nn.Module):
@@ -65,9 +76,9 @@ class CoAttentionLayer(nn.Module):
         words: Float[Tensor, "#batch word width"],
         word_mask: Float[Tensor, "#batch word"],
         regions: Float[Tensor, "#batch region width"],
-        region_mask: Float[Tensor, "#batch region"],
+        region_masks: Sequence[Float[Tensor, "#batch region"]],
         prior: Float[Tensor, "#batch word region"] | None = None,
-    ) -> tuple[Tensor, Tensor, CoAttentionMaps]:
+    ) -> list[Attended]:
         """`prior` is the backbone's own word-region cosine, which the low-rank term corrects."""
         all_words, all_regions = self.words.with_slots(words), self.regions.with_slots(regions)
         left = split_heads(self.words.project(all_words), self.heads)
@@ -80,9 +91,13 @@ class CoAttentionLayer(nn.Module):
             )
 
         by_word, by_region = affinity[:, :, : words.shape[1]], affinity.mT[:, :, : regions.shape[1]]
-        words, word_to_region = self.words(words, by_word, all_regions, region_mask)
         regions, region_to_word = self.regions(regions, by_region, all_words, word_mask)
-        return words, regions, CoAttentionMaps(word_to_region, region_to_word)
+        results = []
+        for mask in region_masks:
+            updated, word_to_region = self.words(words, by_word, all_regions, mask)
+            maps = CoAttentionMaps(word_to_region, region_to_word)
+            results.append(Attended(updated, regions, mask, (maps,)))
+        return results
 
 
 class CoAttention(nn.Module):
@@ -99,11 +114,14 @@ class CoAttention(nn.Module):
         words: Float[Tensor, "#batch word width"],
         word_mask: Float[Tensor, "#batch word"],
         regions: Float[Tensor, "#batch region width"],
-        region_mask: Float[Tensor, "#batch region"],
+        region_masks: Sequence[Float[Tensor, "#batch region"]],
         prior: Float[Tensor, "#batch word region"] | None = None,
-    ) -> tuple[Tensor, Tensor, tuple[CoAttentionMaps, ...]]:
-        maps = []
-        for layer in self.layers:
-            words, regions, layer_maps = layer(words, word_mask, regions, region_mask, prior)
-            maps.append(layer_maps)
-        return words, regions, tuple(maps)
+    ) -> list[Attended]:
+        """One result for each branch's mask. The first layer's work on the regions serves all."""
+        first, *later = self.layers
+        results: list[Attended] = first(words, word_mask, regions, region_masks, prior)
+        for layer in later:
+            for branch, last in enumerate(results):
+                (new,) = layer(last.words, word_mask, last.regions, [last.region_mask], prior)
+                results[branch] = replace(new, maps=last.maps + new.maps)
+        return results

@@ -1,10 +1,19 @@
 """A network's settings."""
 
+from collections.abc import Collection, Sequence
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Task = Literal["open", "choice", "count"]
+
+
+def route(words: Sequence[str], options: Sequence[str], tasks: Collection[Task]) -> Task:
+    """Which of a model's heads takes a question, in training and in use alike."""
+    if options:
+        return "choice"
+    counts = "count" in tasks and ("open" not in tasks or tuple(words[:2]) == ("how", "many"))
+    return "count" if counts else "open"
 
 
 class ModelConfig(BaseModel):
@@ -41,6 +50,8 @@ class ModelConfig(BaseModel):
     def _fits(self) -> Self:
         if self.width % self.heads or self.width % self.coattention_heads or self.width % 2:
             raise ValueError("the width must be even, and divide by both numbers of heads")
+        if self.network == "dcn" and not self.coattention_layers:
+            raise ValueError("DCN needs at least one co-attention layer")
         return self
 
 

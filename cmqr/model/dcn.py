@@ -126,7 +126,8 @@ class Dcn(Network):
         if self.config.front_door:
             regions = regions + scene.tokens["appearance"]
         mask = region_mask(scene.mask, regions.shape[2], controls)
-        words, regions, maps = self.coattention(words, kept, regions.flatten(1, 2), mask)
+        (attended,) = self.coattention(words, kept, regions.flatten(1, 2), [mask])
+        words, regions, maps = attended.words, attended.regions, attended.maps
         said = mix(masked_softmax(self.weigh_words(words)[..., 0], kept), words)
         seen = mix(masked_softmax(self.weigh_regions(regions)[..., 0], mask), regions)
         state = join(said, seen) if self.config.dcn_head == "concat" else said + seen

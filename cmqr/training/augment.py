@@ -30,7 +30,10 @@ class Sample:
 class Augmenter:
     """Works on row numbers on the host, so that a step never waits for the device."""
 
-    def __init__(self, examples: Examples, targets: np.ndarray, config: TrainingConfig) -> None:
+    def __init__(
+        self, examples: Examples, targets: np.ndarray, config: TrainingConfig, bulk: torch.dtype
+    ) -> None:
+        self.bulk = bulk
         self.examples, self.targets, self.config = examples, targets, config
         rows = examples.clips.rows
         self.still = rows[:, 0] == rows[:, -1]
@@ -49,7 +52,8 @@ class Augmenter:
         present = np.repeat(~blind, clips, axis=1)
         arrays = (self.targets[index], present.astype(np.float32), own.astype(np.float32))
         return Sample(
-            examples.batch(index, task, rows), *(on_device(a, examples.device) for a in arrays)
+            examples.batch(index, task, rows, self.bulk),
+            *(on_device(a, examples.device) for a in arrays),
         )
 
     def _splice(
@@ -70,7 +74,7 @@ class Augmenter:
 
 
 def swap_clips(sample: Sample, keep: Float[Tensor, "batch clip"], k: int, share: float) -> Sample:
-    """In a share of the rows, replaces the clips outside `keep` with the previous row's such clips."""
+    """In a share of the rows, takes the clips outside `keep` from the previous row's such."""
     batch, clips = keep.shape
     rows = torch.arange(batch, device=keep.device)[:, None]
     positions = torch.arange(clips, device=keep.device)

@@ -9,6 +9,7 @@ def model_card(checkpoint: Checkpoint) -> str:
     encoders = ", ".join(
         f"`{n}`" for n in dict.fromkeys(config.backbone.visual + config.backbone.textual)
     )
+    score = f"{record['validation']:.3f} on {record['validation_questions']:,} questions"
     tuned = f", starting from `{record['parent']}`" if record["parent"] else ""
     return f"""# {checkpoint.name}
 
@@ -23,7 +24,7 @@ Open it with `cmqr app --checkpoint FOLDER`.
 | answer list | {len(checkpoint.answers):,} |
 | views | {", ".join(config.views) or "none"} |
 | training data | {record["questions"]:,} questions on {record["videos"]:,} videos{tuned} |
-| validation {record["validation_metric"]} | {record["validation"]:.3f} on {record["validation_questions"]:,} questions, at epoch {record["best_epoch"]} |
+| validation {record["validation_metric"]} | {score}, at epoch {record["best_epoch"]} |
 
 The epoch and the temperature were chosen on the validation questions, so that figure flatters the
 model. Report `cmqr evaluate` on other videos. `config.json` has every setting.

@@ -12,13 +12,13 @@ from torch.utils.tensorboard import SummaryWriter
 
 from cmqr.data.examples import Examples, in_batches
 from cmqr.model import Network
-from cmqr.model.config import Task
+from cmqr.model.config import Task, route
 from cmqr.predictor import Predictor
 from cmqr.progress import Progress
 from cmqr.training.augment import Augmenter
 from cmqr.training.losses import Objective
 from cmqr.training.presets import TrainingConfig
-from cmqr.training.start import targets_of, task_of
+from cmqr.training.start import targets_of
 from cmqr.training.state import History, load_state, save_state
 from cmqr.training.validation import validation_scores
 
@@ -52,10 +52,15 @@ class Trainer:
         self.network, self.answers, self.config = network, answers, config
         self.accelerator = accelerator
         self.average, self.best = (deepcopy(network).eval().requires_grad_(False) for _ in range(2))
-        targets = targets_of(train.questions, answers)
+        targets = targets_of(train.questions, network.shapes.tasks, answers)
         self.usable = np.flatnonzero(targets >= 0)
-        self.tasks = np.array([task_of(question) for question in train.questions])
-        self.augment = Augmenter(train, targets, config)
+        self.tasks = np.array([route(q.words, q.options, network.shapes.tasks) for q in train.questions])
+        self.augment = Augmenter(
+            train,
+            targets,
+            config,
+            torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32,
+        )
         self.batch = min(config.batch, max(len(self.usable) // STEPS_AN_EPOCH, 4))
 
         weights = list(network.parameters())

@@ -30,7 +30,7 @@ class TrainingConfig(BaseModel):
     average: bool = True
     """Keep a moving average of the weights, over about the last epoch."""
     answers: PositiveInt = 2000
-    """The longest that the answer list may be. Answers that are equally rare go or stay together."""
+    """The most answers in the list. Those that are equally rare go or stay together."""
 
     smoothing: float = share(0.1)
     causal_weight: float = 1.0
@@ -45,7 +45,7 @@ class TrainingConfig(BaseModel):
     freeze: float = share(0.1)
     """The share of videos shown as one still clip, so that moving says nothing about the answer."""
     swap: Literal["none", "random", "rejected"] = "none"
-    """Which clips are exchanged for another video's: the selector's rejects, or as many at random."""
+    """The clips that are swapped for another video's: the rejected, or as many at random."""
     swap_share: float = share(0.5)
     swap_after: float = share(0.5)
     """Swaps wait this long, since an untrained selector rejects the evidence as often as not."""

@@ -9,7 +9,7 @@ from PIL import Image
 BLUE, ORANGE, GREEN, GREY, INK = "#0072b2", "#e69f00", "#009e73", "#9aa1ab", "#1c2128"
 
 HOTTEST = 32
-"""The scale runs from a region's even share of attention to this many times it, and never adapts."""
+"""The scale runs from a region's even share to this many times it, and never adapts."""
 RAMP = [
     (80, 30, 140, 0),
     (150, 40, 140, 110),

@@ -34,7 +34,10 @@ def _calibration(bins: Sequence[dict[str, float]], figure: Figure) -> None:
 
 
 def _calibration_plots(bins: Sequence[dict[str, float]]) -> list[Plot]:
-    caption = "Calibration. A larger dot holds more questions; on the dotted line, probabilities mean what they say."
+    caption = (
+        "Calibration. A larger dot holds more questions; on the dotted line, "
+        "probabilities mean what they say."
+    )
     return [_plot(caption, partial(_calibration, bins), (6, 2.2))] if bins else []
 
 

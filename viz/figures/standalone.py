@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cmqr import Explanation
 from viz import web
+from viz.figures.words import focus_word
 
 
 def data_url(kind: str, content: bytes) -> str:
@@ -24,7 +25,7 @@ def standalone_html(why: Explanation, word: int | None = None) -> str:
         data={
             "why": why.to_dict(),
             "pictures": [data_url("image/jpeg", each) for each in why.pictures],
-            "word": word,
+            "word": focus_word(why, word),
         },
         imports={
             name: data_url("text/javascript", path.read_bytes()) for name, path in shared.items()
@@ -43,4 +44,5 @@ class Inline:
     def _repr_html_(self) -> str:
         page = html.escape(standalone_html(self.why))
         style = f"width:100%;height:{int(self.height)}px;border:0"
-        return f'<iframe title="Explanation" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+        frame = f'title="Explanation" sandbox="allow-scripts" style="{style}"'
+        return f'<iframe {frame} srcdoc="{page}"></iframe>'

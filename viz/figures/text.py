@@ -69,7 +69,8 @@ def print_explanation(why: Explanation) -> None:
         ]
         note = (
             f"{trust.verdict}\nIntegrated Gradients (IG) starts from {gradients.baseline}; "
-            f"its error is {gradients.convergence_error:.3f} of {abs(gradients.score_difference):.3f}."
+            f"its error is {gradients.convergence_error:.3f} of "
+            f"{abs(gradients.score_difference):.3f}."
         )
         tables.append(
             Table("Can you trust this?", (f"“{found.answer}”", "probability"), rows, note)

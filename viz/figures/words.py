@@ -5,14 +5,23 @@ import numpy as np
 from cmqr import CmqrError, Explanation
 from viz.figures.palette import heat
 
+FUNCTION_WORDS = """
+    a an the this that these those it its there is are was were be been being am do does did doing
+    has have had can what which who whom whose where when why how many much kind type color colour
+    of in on at to for from with by about and or not he she they his her their you i we video shown
+""".split()  # noqa: SIM905
+
 
 def focus_word(why: Explanation, word: str | int | None = None) -> int | None:
-    """The word asked for, or else the one with the hottest region. None if there are no maps."""
+    """The word asked for, or else the content word with the hottest region. None with no maps."""
     maps = why.coattention and why.coattention.word_to_region
     if not maps:
         return None
     if word is None:
-        return int(np.array(maps).reshape(len(maps), -1).max(1).argmax())
+        peaks = np.array(maps).reshape(len(maps), -1).max(1)
+        return int(
+            (peaks + (peaks > 0) * [each not in FUNCTION_WORDS for each in why.words]).argmax()
+        )
     if word in range(len(maps)):
         return int(word)
     if str(word).lower() not in why.words:

@@ -23,6 +23,7 @@ from cmqr.video import Source
 from viz.examples import examples
 from viz.figures.exports import FORMS, write_export
 from viz.figures.standalone import data_url
+from viz.figures.words import focus_word
 from viz.pages.shell import TheStudio, Visitor, page
 from viz.pages.videos import saved_explanation
 from viz.server.studio import Studio
@@ -65,7 +66,7 @@ class Ask(BaseModel):
     async def then(
         self, studio: Studio, visitor: str, lane: Lane, use: Callable[[Explainer, Asked], Result]
     ) -> Result:
-        """Encodes any new video in a lane of its own, so that questions about known ones go past it."""
+        """A new video is encoded in its own lane, so that other questions go past it."""
         question_words(self.question)
         model, sources = (
             await studio.browsing(studio.model, self.checkpoint),
@@ -86,11 +87,12 @@ class Ask(BaseModel):
 
 
 def _generated(crossing: Crossing) -> dict[str, Any]:
+    red = " and ".join(str(clip + 1) for clip in crossing.causal_clips())
     when = "after" if crossing.split == "shifted" else "before"
     return {
         "video": f"crossroads:{crossing.key}",
         "title": f"Crossroads {crossing.number + 1}, {when} the shift",
-        "credit": f"Generated, {when} the shift. The light is red in clips {' and '.join(str(c + 1) for c in crossing.causal_clips())}.",
+        "credit": f"Generated, {when} the shift. The light is red in clips {red}.",
         "questions": [
             {"text": q.text, "options": q.options, "truth": q.answer} for q in crossing.questions
         ],
@@ -126,6 +128,7 @@ def _reply(why: Explanation, have: frozenset[str], source: Source | None) -> Res
     rest = {
         "pictures": names,
         "fresh": fresh,
+        "word": focus_word(why),
         "generated": _generated(source) if isinstance(source, Crossing) else None,
     }
     body = f'{{"why":{why.model_dump_json(exclude={"pictures"})},{json.dumps(rest)[1:]}'

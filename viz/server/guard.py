@@ -38,7 +38,8 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 headers["content-security-policy"] = (
                     f"default-src 'self'; script-src 'self' 'nonce-{request.state.nonce}'; "
-                    "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; media-src 'self' blob:"
+                    "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+                    "media-src 'self' blob:"
                 )
                 headers["x-content-type-options"] = "nosniff"
                 headers.setdefault("cache-control", "private, no-cache")

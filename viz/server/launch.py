@@ -51,12 +51,12 @@ def build_server(studio: Studio, password: str | None = None) -> gradio.Server:
 
 
 def start(
-    studio: Studio, port: int | None = None, password: str | None = None
+    studio: Studio, host: str, port: int | None, password: str | None
 ) -> tuple[gradio.Server, int]:
     server = build_server(studio, password)
     try:
         _, address, _ = server.launch(
-            server_name="0.0.0.0" if studio.shared else "127.0.0.1",
+            server_name=host,
             server_port=port,
             share=False,
             quiet=True,
@@ -75,14 +75,8 @@ def serve(studio: Studio, port: int | None, password: str | None) -> None:
     """Runs until interrupted."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _, port = start(studio, port, password)
-        address = f"http://{_network_name() if studio.shared else '127.0.0.1'}:{port}"
-        print(f"cmqr is running at {address} (Ctrl+C stops it)", flush=True)
-        if studio.shared:
-            segno.make(address).terminal(compact=True)
-            sys.stdout.flush()
-        elif sys.stdout.isatty() and (sys.platform != "linux" or "DISPLAY" in os.environ):
-            webbrowser.open(address)
+        _, port = start(studio, "0.0.0.0" if studio.shared else "127.0.0.1", port, password)
+        announce(port, studio.shared)
         threading.Thread(target=_warm_up, args=(studio,), daemon=True).start()
         while True:
             trim_cache()
@@ -94,8 +88,18 @@ def serve(studio: Studio, port: int | None, password: str | None) -> None:
         studio.close()
 
 
+def announce(port: int, shared: bool) -> None:
+    address = f"http://{_network_name() if shared else '127.0.0.1'}:{port}"
+    print(f"cmqr is running at {address} (Ctrl+C stops it)")
+    if shared:
+        segno.make(address, micro=False).terminal(sys.stdout, compact=True)
+    elif sys.stdout.isatty() and (sys.platform != "linux" or "DISPLAY" in os.environ):
+        webbrowser.open(address)
+    sys.stdout.flush()
+
+
 def _warm_up(studio: Studio) -> None:
-    """Loads the backbones once the page has had its first answer, which stored features can give."""
+    """Loads the backbones after the page's first answer, which stored features can give."""
     studio.first_answer.wait(2)
     try:
         explainer = studio.model(studio.first)

@@ -49,7 +49,8 @@ class Uploads:
         name = name.strip(". ")[-60:] or "video"
         if size > limits.UPLOAD_BYTES:
             raise CmqrError(
-                f"{name} is {size / 2**30:.1f} GB, and the limit is {limits.UPLOAD_BYTES // 2**30} GB."
+                f"{name} is {size / 2**30:.1f} GB, "
+                f"and the limit is {limits.UPLOAD_BYTES // 2**30} GB."
             )
         self._make_room(owner, size)
         token = secrets.token_urlsafe(16)
@@ -73,7 +74,8 @@ class Uploads:
         upload = self._uploads.get(token)
         if upload is None or upload.owner != owner:
             raise CmqrError(
-                "That upload is not here: it is private to one browser, and is deleted after a while."
+                "That upload is not here: it is private to one browser, "
+                "and is deleted after a while."
             )
         upload.used = time.monotonic()
         return upload.path

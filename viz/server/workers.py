@@ -58,7 +58,7 @@ class Jobs:
     def status(
         self, key: Hashable, visitor: str, work: Callable[[Progress], None] | None
     ) -> dict[str, Any] | None:
-        """Starts `work` unless it is under way. None if nothing is running; a failure is raised once."""
+        """Starts `work` unless it is under way. None if nothing runs; a failure is raised once."""
         with self._lock:
             job = self._jobs.get(key)
             if job is None and work is not None:

@@ -119,7 +119,10 @@ class Faithfulness:
                 }
                 first = "attention" if "attention" in areas else "attribution"
                 better = "Lower" if direction == "deletion" else "Higher"
-                method = f"Area under the answer's probability, with {unit} ordered by {first}. {better} is better."
+                method = (
+                    f"Area under the answer's probability, with {unit} ordered by {first}. "
+                    f"{better} is better."
+                )
                 yield Finding(f"{direction}, {unit}", method, count, areas.pop(first), areas)
         for name, pairs in self.likeness.items():
             method = (

@@ -71,7 +71,7 @@ def nouns_by_video(examples: Examples) -> tuple[dict[str, set[str]], dict[str, s
 
 
 def plan_trials(examples: Examples, count: int) -> list[tuple[tuple[str, ...], int, str]]:
-    """Each trial's four videos, the tile that it asks about, and the noun. One mosaic serves several."""
+    """Each trial's four videos, tile and noun. One mosaic serves up to four trials."""
     rng, (shown, spoken) = random.Random(0), nouns_by_video(examples)
     videos = sorted({source.key: name for name, source in examples.sources.items()}.values())
     useful = [video for video in videos if shown.get(video)]
@@ -89,7 +89,7 @@ def plan_trials(examples: Examples, count: int) -> list[tuple[tuple[str, ...], i
 
 
 def share_in_tile(heat: Float[Tensor, " clip_region"], clips: int, tile: int) -> float:
-    """How much of the hottest region lies in the tile. On an odd grid, some straddle two or four."""
+    """How much of the hottest region lies in the tile. On an odd grid, some straddle."""
     side = math.isqrt(len(heat) // clips)
     cell = divmod(int(heat.argmax()) % side**2, side)
     first_half = (min(max(side / 2 - position, 0), 1) for position in cell)
@@ -115,7 +115,7 @@ def pointing_test(
         lambda _, *steps: progress("Tiling videos", *steps),
     )
     network = model.checkpoint.network
-    # Any two options will do for a model that cannot answer freely; the map does not depend on them.
+    # Any options will do for a model that needs some: the map does not depend on them.
     options = () if network.shapes.tasks != ("choice",) else ("left", "right")
     hits = defaultdict(list)
     for four, tile, noun in trials:
@@ -129,5 +129,8 @@ def pointing_test(
     found = {
         name: mean(each, [four[tile] for four, tile, _ in trials]) for name, each in hits.items()
     }
-    method = "Four videos tiled, and “where is the {noun}?”: is the noun's hottest region in the tile that shows it?"
+    method = (
+        "Four videos tiled, and “where is the {noun}?”: "
+        "is the noun's hottest region in the tile that shows it?"
+    )
     return Finding("pointing", method, len(trials), found.pop("model"), found, 0.25)

@@ -45,7 +45,10 @@ def needle_test(predictor: Predictor, examples: Examples) -> Finding:
             record(name, batch.index, selection.logits if selection else None)
         record("backbone alone", batch.index, backbone_scores(predictor.network, batch))
     found = {name: mean(each, examples.video_of) for name, each in hits.items()}
-    method = "Two of the video's clips among three such pairs from others: is the top-scored clip one of them?"
+    method = (
+        "Two of the video's clips among three such pairs from others: "
+        "is the top-scored clip one of them?"
+    )
     return Finding("needle", method, len(examples), found.pop("model"), found, float(own.mean()))
 
 

@@ -38,8 +38,8 @@ export default async function (bench) {
       slider("Affinity of the nowhere slot", { value: nowhere, min: -6, max: 6, step: 0.5 }, (value) => ((nowhere = value), show()))),
     maps, real);
   show();
-  const { why, pictures } = await explain({ video: "example:reel", question: "what is lying on the floor?" });
-  new Explanation(real, { only: ["where"] }).show(why, pictures);
+  const reply = await explain({ video: "example:reel", question: "what is lying on the floor?" });
+  new Explanation(real, { only: ["where"] }).show(reply);
 
   return {
     question: "“the” has the same low affinity with every region. With no nowhere slot, how much of its attention do the regions get?",

@@ -13,7 +13,6 @@ const sides = [view.checkpoint, view.against].map((checkpoint) => {
 new CaseBar(view, async ({ case: key, question, options }) => {
   history.replaceState(null, "", caseAddress(view, key));
   await Promise.all(sides.map(async ({ checkpoint, shown, call }) => {
-    const { why, pictures } = await explain({ video: caseVideo(view, key), checkpoint, question, options }, call);
-    shown.show(why, pictures);
+    shown.show(await explain({ video: caseVideo(view, key), checkpoint, question, options }, call));
   }));
 }).go(new URLSearchParams(location.search).get("case"));

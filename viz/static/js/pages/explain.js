@@ -95,7 +95,7 @@ async function go(changes, intervening = false, word = undefined) {
   if (isSaved()) writeForm({ ...ask, question: reply.why.question, options: reply.why.options });
   const auditLink = ["the model's audit", `${address("/model", { checkpoint: ask.checkpoint })}#audit`];
   Object.assign(view, { auditLink: !isSaved() && auditLink, clip: null });
-  view.show(reply.why, reply.pictures, word);
+  view.show(reply, word);
   player.play(view, ask.video);
   draws.reset(!isSaved() && reply.why.scene_stands_out !== null);
   showDuration(reply.why.duration);
@@ -138,10 +138,10 @@ function change(edits) {
 }
 
 function choose({ video, questions }, checkpoint = wanted.checkpoint) {
-  const asked = questions.length ? suggested(questions[0]) : readForm();
-  if (!asked.question.trim() || asked.question === about?.questions.find((each) => each.text === asked.question)?.text && !questions.length) {
-    Object.assign(asked, { question: "what is in the video?", options: [] });
-  }
+  // An upload has no suggestions. It keeps a question that the visitor typed, but not an example's.
+  const typed = readForm();
+  const own = typed.question.trim() && !about?.questions.some((each) => each.text === typed.question);
+  const asked = questions.length ? suggested(questions[0]) : own ? typed : suggested({ text: "what is in the video?" });
   return go({ ...asked, video, checkpoint, span: null });
 }
 

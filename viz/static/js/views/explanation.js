@@ -4,7 +4,7 @@ import { answerView } from "views/answer";
 import { lgcamView } from "views/lgcam";
 import { trustView } from "views/trust";
 import { whenView } from "views/when";
-import { hottestWord, whereView } from "views/where";
+import { whereView } from "views/where";
 
 const PANELS = { answer: answerView, when: whenView, where: whereView, lgcam: lgcamView, trust: trustView };
 
@@ -29,10 +29,11 @@ export class Explanation {
     return this.live && [label, `/learn/${name}`];
   }
 
-  show(why, pictures, word) {
+  /** `word` is the one to start on; the last choice stays while the question does. */
+  show({ why, pictures, word }, chosen) {
     const same = this.why?.words.join() === why.words.join() && !why.change?.masked_words.includes(this.word);
     if (this.why?.checkpoint !== why.checkpoint) this.layer = this.head = null;
-    this.set({ why, pictures, trouble: null, word: word in why.words ? word : same ? this.word : hottestWord(why) });
+    this.set({ why, pictures, trouble: null, word: chosen in why.words ? chosen : same ? this.word : word ?? 0 });
   }
 
   set(changes) {

@@ -27,11 +27,6 @@ export function heatOf(view) {
   return grids && { grids, scale: attentionScale(why.clips.filter((clip) => !clip.dropped).length * why.grid ** 2) };
 }
 
-export function hottestWord(why) {
-  const peaks = why.coattention?.word_to_region?.map((map) => Math.max(...map.flat(2))) ?? [0];
-  return peaks.indexOf(Math.max(...peaks));
-}
-
 function frame(view, number, heat, shade) {
   const { grid, clips } = view.why;
   const side = percent(1 / grid, 3);

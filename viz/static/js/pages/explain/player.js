@@ -1,11 +1,11 @@
 // The player, with the chosen word's map over it, fading away from the key frame that it belongs to.
-import { byId } from "dom";
+import { byId, clock } from "dom";
 import { paint } from "heat";
 import { address } from "pages/server";
 import { heatOf } from "views/where";
 
 const FADES_WITHIN = 0.7;
-const [video, still, overlay] = ["player", "still", "overlay"].map(byId);
+const [video, still, overlay, button, scrubber] = ["player", "still", "overlay", "play", "time"].map(byId);
 let view, heat, source, clip = 0, painted;
 
 function draw() {
@@ -13,7 +13,8 @@ function draw() {
   const { clips } = view.why;
   let opacity = 1;
   if (still.hidden) {
-    const time = video.currentTime;
+    const time = (scrubber.value = video.currentTime);
+    byId("clock").textContent = `${clock(time)} / ${clock(view.why.duration)}`;
     clip = Math.max(clips.findLastIndex((each) => each.start <= time), 0);
     const { key_time, start, end, replaced } = clips[clip];
     opacity = replaced ? 0 : Math.max(1 - Math.abs(time - key_time) / (FADES_WITHIN * (end - start)), 0);
@@ -39,6 +40,9 @@ export function play(shown, name) {
   if (name !== source) {
     source = name;
     still.hidden = false;
+    button.disabled = scrubber.disabled = true;
+    scrubber.max = view.why.duration;
+    byId("clock").textContent = "";
     video.removeAttribute("src");
     if (view.why.duration > 0 && !name.startsWith("saved:")) video.src = address("/api/play", { video: name });
     else video.load();
@@ -62,6 +66,14 @@ still.onload = () => {
 };
 video.onloadeddata = () => {
   still.hidden = true;
+  button.disabled = scrubber.disabled = false;
   seek(clip);
 };
-video.onplay = video.onseeked = draw;
+video.onseeked = draw;
+// The browser's own controls would cover the lower part of the map.
+button.onclick = video.onclick = () => void (video.paused ? video.play() : video.pause());
+scrubber.oninput = () => (video.currentTime = scrubber.value);
+video.onplay = video.onpause = video.onemptied = () => {
+  Object.assign(button, video.paused ? { textContent: "▶", ariaLabel: "Play" } : { textContent: "❚❚", ariaLabel: "Pause" });
+  draw();
+};

@@ -1,0 +1,50 @@
+"""Videos to time: ten seconds of street scenes, at two sizes, and that looped for ten minutes."""
+
+import av
+
+from cmqr.files import bundled
+
+SIZES = {"small": (640, 360), "large": (1920, 1080)}
+RATE, SECONDS, LOOPS, COPIES = 25, 10, 60, 4
+
+
+def encode(path, size):
+    with av.open(bundled("examples") / "city.mp4") as source, av.open(path, "w") as target:
+        frames = list(source.decode(video=0))
+        stream = target.add_stream("libx264", RATE, {"preset": "veryfast"})
+        stream.width, stream.height = size
+        for number in range(RATE * SECONDS):
+            frame = frames[number * len(frames) // (RATE * SECONDS)].reformat(*size)
+            fresh = av.VideoFrame.from_ndarray(frame.to_ndarray(), "yuv420p")
+            target.mux(stream.encode(fresh))
+        target.mux(stream.encode(None))
+
+
+def repeat(source_path, path, loops):
+    """Each copy gets its own title, so that it is new to the feature store."""
+    with av.open(source_path) as source, av.open(path, "w") as target:
+        target.metadata["title"] = path.name
+        original = source.streams.video[0]
+        stream = target.add_stream_from_template(original)
+        for loop in range(loops):
+            source.seek(0)
+            for packet in (each for each in source.demux(original) if each.size):
+                shift = round(loop * SECONDS / original.time_base)
+                packet.pts, packet.dts, packet.stream = (
+                    packet.pts + shift,
+                    packet.dts + shift,
+                    stream,
+                )
+                target.mux(packet)
+
+
+def make_videos(folder):
+    for name, size in SIZES.items():
+        encode(folder / f"{name}.mp4", size)
+    for copy in range(COPIES):
+        for name, source, loops in (
+            ("small", "small", 1),
+            ("large", "large", 1),
+            ("long", "large", LOOPS),
+        ):
+            repeat(folder / f"{source}.mp4", folder / f"{name}{copy}.mp4", loops)

@@ -1,0 +1,29 @@
+"""Runs the real app on loopback, for the benchmarks that go through it."""
+
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+CMQR = Path(sys.executable).parent / "cmqr"
+
+
+@contextmanager
+def running_app(*options):
+    """Yields its address, and a function that gives its memory in MB."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with subprocess.Popen(
+        [CMQR, "app", "--port", str(port), *options], stdout=subprocess.PIPE
+    ) as app:
+        try:
+            app.stdout.readline()
+            yield (
+                f"http://127.0.0.1:{port}",
+                lambda: psutil.Process(app.pid).memory_info().rss >> 20,
+            )
+        finally:
+            app.terminate()

@@ -1,0 +1,261 @@
+"""The two sides of each row of speed.py. A figure is [median seconds, peak MB]."""
+
+import json
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+QUESTION = "what is the man riding?"
+NEW_QUESTIONS = [
+    "what is parked beside the fence?",
+    "who is cycling along the street?",
+    "what colour is the taxi sign?",
+    "how many bicycles can you see?",
+    "is it raining in this town?",
+    "what does the driver pass first?",
+    "which vehicle waits at the junction?",
+]
+XCLIP = "microsoft/xclip-base-patch32"
+
+
+def timed(work, inputs, peak=None):
+    """The first input only warms up."""
+    seconds = []
+    for each in inputs:
+        start = time.perf_counter()
+        work(each)
+        seconds.append(time.perf_counter() - start)
+    return [
+        statistics.median(seconds[1:]),
+        peak() if peak else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10,
+    ]
+
+
+def copies(folder, name):
+    return sorted(folder.glob(f"{name}?.mp4"))
+
+
+def stock_pipeline():
+    import torch
+    from transformers import AutoProcessor, XCLIPModel
+
+    import decord  # isort: skip  (loaded before torch, it can crash it)
+
+    model, processor = XCLIPModel.from_pretrained(XCLIP), AutoProcessor.from_pretrained(XCLIP)
+
+    @torch.no_grad()
+    def features(path):
+        reader = decord.VideoReader(str(path))
+        frames = reader.get_batch([int((n + 0.5) * len(reader) / 64) for n in range(64)]).asnumpy()
+        clips = [list(clip) for clip in frames.reshape(8, 8, *frames.shape[1:])]
+        return model.get_video_features(
+            processor.image_processor(clips, return_tensors="pt").pixel_values
+        )
+
+    return features
+
+
+def stock(folder):
+    features = stock_pipeline()
+    return {name: timed(features, copies(folder, name)) for name in ("small", "large")}
+
+
+def same_work(folder):
+    import torch
+    from transformers import XCLIPModel
+
+    from cmqr.features import xclip
+    from cmqr.features.backbone import Backbone
+    from cmqr.features.config import BackboneConfig
+    from cmqr.features.encoder import shared_encoder
+    from cmqr.video import VideoFile
+
+    backbone = Backbone(BackboneConfig(key_frame=None, frames=8))
+    figure = timed(lambda path: backbone.features(VideoFile(path)), copies(folder, "small"))
+    frames = VideoFile(folder / "small0.mp4").frames(backbone.config.sampling)
+    pixels = shared_encoder(XCLIP, backbone.device).pixels(
+        torch.from_numpy(frames).flatten(0, 1), xclip.MEAN, xclip.STD
+    )
+    with torch.no_grad():
+        plain = (
+            XCLIPModel.from_pretrained(XCLIP)
+            .get_video_features(pixels.cpu().unflatten(0, (8, 8)))
+            .pooler_output
+        )
+    return {
+        "small": figure,
+        "cosine": float(
+            torch.cosine_similarity(backbone.encode(frames).motion.float(), plain).min()
+        ),
+    }
+
+
+def loaded():
+    import cmqr
+
+    model = cmqr.load()
+    model.backbone.load()
+    return model
+
+
+def python(folder):
+    from cmqr import Intervention
+
+    model, video = loaded(), folder / "small0.mp4"
+    return {
+        **{
+            name: timed(lambda path: model.explain(path, QUESTION), copies(folder, name))
+            for name in ("small", "large")
+        },
+        "question": timed(partial(model.explain, video), NEW_QUESTIONS),
+        "intervention": timed(
+            lambda clip: model.explain(video, QUESTION, intervention=Intervention([clip])), range(8)
+        ),
+    }
+
+
+def long(folder):
+    model = loaded()
+    return {"long": timed(lambda path: model.explain(path, QUESTION), copies(folder, "long"))}
+
+
+def attribution(folder):
+    from cmqr.explain.attribution import integrated_gradients, shapley_values
+    from cmqr.video import VideoFile
+
+    model, source = loaded(), VideoFile(folder / "small0.mp4")
+
+    def over_questions(work):
+        inquiries = [model.ask(source, question).inquiry for question in NEW_QUESTIONS[:4]]
+        return timed(lambda pair: work(*pair), [(each, each.best) for each in inquiries])
+
+    def subsets_singly(inquiry, _):
+        import torch
+
+        for subset in range(256):
+            inquiry.run(clips=((subset >> torch.arange(8)) & 1).float()[None])
+
+    return {
+        "gradients": over_questions(integrated_gradients),
+        "gradients_singly": over_questions(partial(integrated_gradients, at_once=1)),
+        "shapley": over_questions(shapley_values),
+        "shapley_singly": over_questions(subsets_singly),
+    }
+
+
+def evaluation(folder):
+    from cmqr import predictor
+    from cmqr.data.examples import Examples
+    from cmqr.data.folder import VideoFolder
+    from cmqr.data.question import Question
+    from cmqr.evaluation.run import predict
+
+    model = loaded()
+    asked = [Question(str(n), f"small{n % 4}", NEW_QUESTIONS[n % 7], "man") for n in range(256)]
+    examples = Examples(asked, VideoFolder([folder]), model.backbone)
+    batched = timed(partial(predict, model), [examples] * 4)
+    predictor.BATCH = 1
+    return {"batched": batched, "singly": timed(partial(predict, model), [examples] * 2)}
+
+
+def page(folder):
+    from playwright.sync_api import sync_playwright
+    from running import running_app
+
+    # From the click until the frame after the page's answer was last redrawn.
+    click_to_paint = """async ([target, watched]) => {
+        const panel = document.querySelector(watched);
+        const redrawn = new Promise((f) => new MutationObserver(f).observe(panel, {childList: 1}));
+        const start = performance.now();
+        document.querySelector(target).click();
+        await redrawn;
+        await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+        return (performance.now() - start) / 1000;
+    }"""
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        ).new_page()
+        tab.set_default_timeout(300_000)
+        launches = []
+        for _ in range(3):
+            start = time.perf_counter()
+            with running_app() as (address, memory):
+                tab.goto(address)
+                tab.wait_for_selector("#answer")
+                launches.append([time.perf_counter() - start, memory()])
+                tab.wait_for_selector("#verdict")
+                time.sleep(8)
+
+        with running_app() as (address, memory):
+            tab.goto(address)
+
+            def idle():
+                tab.wait_for_selector("#verdict")
+                tab.wait_for_timeout(500)
+
+            def clicked(target, watched="[data-view=answer] .panel"):
+                idle()
+                return tab.evaluate(click_to_paint, [target, watched])
+
+            def upload(path):
+                idle()
+                start = time.perf_counter()
+                tab.set_input_files("#file", path)
+                tab.wait_for_function("name => credit.textContent.startsWith(name)", arg=path.name)
+                return time.perf_counter() - start
+
+            def ask(question):
+                tab.fill("#question", question)
+                return clicked("#ask .primary")
+
+            time.sleep(8)
+            seconds = {
+                "upload": [upload(path) for path in copies(folder, "small")],
+                "question": [ask(question) for question in NEW_QUESTIONS],
+                "word": [
+                    clicked(f"[data-key='word {n}']", "[data-view=where] .panel") for n in range(5)
+                ],
+                "intervention": [clicked(f"[data-key='drop {n}']") for n in range(5)],
+            }
+            return {"launch": max(launches[1:])} | {
+                name: [statistics.median(each[1:]), memory()] for name, each in seconds.items()
+            }
+
+
+def command(folder):
+    from running import CMQR
+
+    def repeated(*commands):
+        peaks = []
+
+        def run(words):
+            process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            _, status, usage = os.wait4(process.pid, 0)
+            assert status == 0, words
+            peaks.append(usage.ru_maxrss >> 10)
+
+        return timed(run, commands, lambda: max(peaks))
+
+    videos = copies(folder, "small")[:3]
+    return {
+        "help": repeated(*[[CMQR, "--help"]] * 4),
+        "torch": repeated(*[[sys.executable, "-c", "import torch"]] * 4),
+        "imports": repeated(*[[sys.executable, "-c", "import torch, transformers, gradio"]] * 4),
+        "explain": repeated(*([CMQR, "explain", video, QUESTION] for video in videos)),
+        "stock": repeated(*([sys.executable, __file__, "stock_once", video] for video in videos)),
+    }
+
+
+def stock_once(video):
+    stock_pipeline()(video)
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](Path(sys.argv[2]))))

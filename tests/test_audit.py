@@ -1,0 +1,121 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from cmqr import CmqrError
+from cmqr.data.examples import Examples
+from cmqr.evaluation.audit import Audit, audit
+from cmqr.evaluation.audit.pointing import Mosaic, plan_trials, pointing_test, share_in_tile
+from cmqr.evaluation.audit.when import needle_test, overlap
+from cmqr.model.records import CoAttentionMaps
+from cmqr.progress import silent
+from cmqr.video import Sampling
+from tests.planted import COLOUR, COLOURS, data, facts
+
+
+@pytest.fixture(scope="module")
+def examples(tiny, planted):
+    questions, library = data(planted, "train")
+    return Examples(questions * 4, library, tiny.backbone)
+
+
+def tamper(monkeypatch, network, change):
+    forward = network.forward
+    monkeypatch.setattr(network, "forward", lambda *inputs: change(forward(*inputs), *inputs))
+
+
+def with_map(trace, heat):
+    maps = CoAttentionMaps(heat.view(1, 1, 1, -1), None)
+    return replace(trace, whole=replace(trace.whole, coattention=(maps,)))
+
+
+def test_the_audit_finds_the_planted_cause(tiny, planted):
+    questions, library = data(planted)
+    evidenced = [
+        replace(q, spans=((facts(q.video)[2] / 4, (facts(q.video)[2] + 1) / 4),)) for q in questions
+    ]
+    found = audit(tiny, evidenced, library, sample=12)
+    by_name = {each.name: each for each in found.findings}
+    assert found.value("grounding Acc@GQA") > 0.85
+    assert by_name["grounding mIoU"].controls["random picks"].value < 0.3
+    assert found.value("scene removal ratio, unspliced") > 3
+    assert by_name["accuracy"].controls["another question's video"].value < 0.6
+    assert found.value("deletion, clips") < by_name["deletion, clips"].controls["random"].value
+    assert found.to_dict()["pointing"] is None
+    assert Audit.from_dict(found.to_dict()).findings == found.findings
+
+
+def test_an_audit_of_only_training_videos_is_refused(tiny, planted):
+    with pytest.raises(CmqrError, match="trained on all"):
+        audit(tiny, *data(planted, "train"))
+
+
+def test_a_random_selector_scores_chance_on_the_needle_test(tiny, examples, monkeypatch):
+    def at_random(trace, *_):
+        return replace(
+            trace,
+            selection=replace(trace.selection, logits=torch.rand_like(trace.selection.logits)),
+        )
+
+    torch.manual_seed(0)
+    tamper(monkeypatch, tiny.checkpoint.network, at_random)
+    found = needle_test(tiny.predictor, examples)
+    assert found.chance == 0.25
+    assert found.figure.value == pytest.approx(0.25, abs=0.04)
+
+
+def test_a_selector_that_knows_its_video_scores_full_marks_and_chance_when_shuffled(
+    tiny, examples, monkeypatch
+):
+    take, rows_taken = examples.clips.take, []
+    monkeypatch.setattr(
+        examples.clips, "take", lambda rows, _: rows_taken.append(rows) or take(rows)
+    )
+    texts, asked = examples.texts.take, []
+    monkeypatch.setattr(examples.texts, "take", lambda index: asked.append(index) or texts(index))
+
+    def knowing(trace, *_):
+        own = rows_taken[-1] // 8 == examples.video_of[asked.pop(0)][:, None]
+        return replace(
+            trace, selection=replace(trace.selection, logits=torch.from_numpy(own).float())
+        )
+
+    tamper(monkeypatch, tiny.checkpoint.network, knowing)
+    found = needle_test(tiny.predictor, examples)
+    assert found.figure.value == 1
+    assert found.controls["shuffled questions"].value == pytest.approx(0.25, abs=0.05)
+
+
+def test_a_random_map_scores_chance_on_the_pointing_test(tiny, planted, monkeypatch):
+    questions, library = data(planted)
+    named = [replace(q, answer=f"thing{chr(97 + n)}") for n, q in enumerate(questions[::3])]
+    torch.manual_seed(0)
+    tamper(
+        monkeypatch, tiny.checkpoint.network, lambda trace, *_: with_map(trace, torch.rand(8 * 49))
+    )
+    found = pointing_test(tiny, Examples(named, library, tiny.backbone), 240, silent)
+    assert found.count == 240
+    assert found.figure.value == pytest.approx(0.25, abs=0.06)
+
+
+def test_every_trial_asks_about_what_only_its_tile_shows(tiny, planted):
+    questions, library = data(planted)
+    examples = Examples([q for q in questions if q.text == COLOUR], library, tiny.backbone)
+    trials = plan_trials(examples, 12)
+    assert len(trials) == 12
+    for four, tile, colour in trials:
+        frames = Mosaic(tuple(map(library, four))).frames(Sampling(8, 1, 48))
+        heat = -np.abs(frames[:, 0].astype(int) - COLOURS[colour]).sum(-1)
+        assert share_in_tile(torch.from_numpy(heat).flatten(), 8, tile) == 1
+
+
+def test_a_region_on_the_border_is_shared_between_its_tiles():
+    centre = torch.arange(49) == 24
+    assert [share_in_tile(centre.float(), 1, tile) for tile in range(4)] == [0.25] * 4
+
+
+def test_grounding_overlap_on_paper():
+    scores = np.array([0, 5, 9, 0, 0, 0, 0, 4])
+    assert overlap(scores, 3, 8, ((2, 6), (7, 8))) == pytest.approx((1 / 5, 1 / 2))
