@@ -26,7 +26,8 @@ from cmqr.training.presets import load_preset
 from cmqr.training.run import Splits, train
 
 BASE_SIZE = ["backbone.video=microsoft/xclip-base-patch32", "backbone.frames=4"]
-SMALL = ["model.width=128", "model.depth=1", "training.epochs=4"]
+SMALL = ["model.width=128", "model.depth=1", "training.epochs=3"]
+COARSE = ["backbone.size=96"]
 STILLS = ["backbone.clips=1"]
 
 # Each row: its preset, its settings, the row that it is compared with, and the paper's difference.
@@ -70,9 +71,9 @@ DATA = {
 
 def score_row(arguments, row, seed):
     preset, settings, *_ = TABLES[arguments.table][row]
-    recipe = load_preset(preset).changed(
-        [*settings, *SMALL * arguments.small, f"training.seed={seed}"]
-    )
+    if arguments.small:
+        settings = [*settings, *SMALL, *COARSE * row.startswith("DCN")]
+    recipe = load_preset(preset).changed([*settings, f"training.seed={seed}"])
     files, videos = DATA[arguments.table]
     learn, choose, test = (
         cmqr.read_questions(arguments.data / files.format(s)) for s in ("train", "val", "test")
@@ -159,7 +160,9 @@ def main():
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
     parser.add_argument(
-        "--small", action="store_true", help="d = 128, R = 1 and 4 epochs, for a CPU"
+        "--small",
+        action="store_true",
+        help="for a CPU: d = 128, R = 1, 3 epochs, DCN on video at 96 pixels",
     )
     arguments = parser.parse_args()
     with ProcessPoolExecutor(arguments.jobs, multiprocessing.get_context("spawn")) as pool:

@@ -34,15 +34,15 @@ PRESET = {
         "feature_dropout": 0,
         "k": 1,
         "dictionary_size": 8,
-        "selection_gradient": 1,
+        "selection_gradient": 0,
     },
     "training": {
-        "epochs": 20,
+        "epochs": 14,
         "learning_rate": 4e-3,
         "splice": 0,
         "freeze": 0,
         "smoothing": 0,
-        "exploration": 0.2,
+        "reward": 1,
     },
 }
 

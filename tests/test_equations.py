@@ -140,7 +140,7 @@ def test_the_head_is_an_inner_product_with_each_answers_key_as_in_dcn_eq_16():
 
 def test_the_losses_match_eq_10_and_11():
     whole, causal = (Branch(p.log(), p.log(), None) for p in (T([[0.5, 0.5]]), T([[0.25, 0.75]])))
-    assert_close(answer_loss(causal, Candidates("open"), T([0]), 0, False), T(log(4)))
+    assert_close(answer_loss(causal, Candidates("open"), T([0]), 0, False), T([log(4)]))
     assert_close(agreement_loss(whole, causal), T(0.5 * log(2) + 0.5 * log(2 / 3)))
     counted = Branch(whole.logits, whole.log_probs, T([3.5]))
     assert answer_loss(counted, Candidates("count"), T([2]), 0.1, False) == 2.25

@@ -89,7 +89,9 @@ def test_a_portable_run_reproduces_its_predictions_without_the_videos(tiny, nois
     run.save(tmp_path / "run", (tiny, examples))
     moved = (tmp_path / "run").rename(tmp_path / "laptop")
     again = load_run(moved)
-    model = cmqr.Explainer(cmqr.load(moved / "checkpoint/tiny").checkpoint, root=moved)
+    model = cmqr.Explainer(
+        cmqr.load(moved / "checkpoint/tiny").checkpoint, root=tmp_path / "cache", run=moved
+    )
     assert Analysis(again).summary == Analysis(run).summary
     for case in again.cases.itertuples():
         why = model.explain(Stored(case.content, case.video), case.question, case.options)

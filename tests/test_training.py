@@ -223,7 +223,10 @@ def test_equally_rare_answers_leave_the_list_together():
 
 
 def test_a_count_is_trained_on_the_head_that_will_be_asked_for_it():
-    named, counted = Question("", "v", "what?", "dog"), Question("", "v", "the total?", "2", counting=True)
+    named, counted = (
+        Question("", "v", "what?", "dog"),
+        Question("", "v", "the total?", "2", counting=True),
+    )
     assert tasks_in([counted]) == ("count",)
     assert tasks_in([named, counted]) == ("open",)
     assert tasks_in([named, replace(counted, text="how many?")]) == ("count", "open")

@@ -60,7 +60,9 @@ def read_rows(path: Path, known: Callable[[set[str]], bool]) -> list[Row]:
     text = read_text(path)
     if not text.strip():
         raise CmqrError(f"{path.name} is empty.")
-    is_json = path.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(\{\s*["}]|\[\s*[\[{"\]])', text)
+    is_json = path.suffix.lower() in (".json", ".jsonl") or re.match(
+        r'\s*(\{\s*["}]|\[\s*[\[{"\]])', text
+    )
     rows = _json_rows(text, path) if is_json else _table_rows(text, path, known)
     return [row for row in rows if any(str(v).strip() for v in row.cells.values() if v is not None)]
 

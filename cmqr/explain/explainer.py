@@ -48,10 +48,13 @@ def as_source(video: VideoLike, span: tuple[float, float] | None = None) -> Sour
 class Explainer:
     """Safe to share between threads. The same video and question give the same explanation."""
 
-    def __init__(self, checkpoint: Checkpoint, root: Path | None = None) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, root: Path | None = None, run: Path | None = None
+    ) -> None:
+        """`root` and `run` are as for `Backbone`."""
         self.checkpoint = checkpoint
         self.device = checkpoint.network.temperature.device
-        self.backbone = Backbone(checkpoint.config.backbone, self.device, root)
+        self.backbone = Backbone(checkpoint.config.backbone, self.device, root, run)
         self.predictor = Predictor(checkpoint.network, checkpoint.answers)
         self._footage = Recent[Footage](96)
         self._blanked = Recent[tuple[Features, bytes]](128)

@@ -25,13 +25,19 @@ class Backbone:
     """Loads an encoder only when the store lacks what is asked for. Safe to share by threads."""
 
     def __init__(
-        self, config: BackboneConfig, device: torch.device | None = None, root: Path | None = None
+        self,
+        config: BackboneConfig,
+        device: torch.device | None = None,
+        root: Path | None = None,
+        run: Path | None = None,
     ) -> None:
+        """Features are kept under `root`, the cache by default. A saved `run`'s are read first."""
         self.config = config
         self.device = device or best_device()
         self.root = root or cache_dir()
         self.store = FeatureStore(self.root, config)
-        self.language = Language(config, self.device, self.root)
+        self._stores = [FeatureStore(run, config), self.store] if run else [self.store]
+        self.language = Language(config, self.device, self.root, run)
         self._entries = (TIMELINE, *config.visual)
 
     def load(self) -> None:
@@ -45,7 +51,7 @@ class Backbone:
         """A video's features and pictures. It is read only if the store lacks some of them."""
         parts: dict[str, Tensor] = {}
         for name in self._entries:
-            entry = self.store.read(name, source.key) if source.worth_storing else None
+            entry = self._stored(name, source)
             if not entry:
                 video = video or source.read(self.config.sampling)
                 entry = _timeline(video) if name == TIMELINE else self._encode(name, video.frames)
@@ -60,18 +66,22 @@ class Backbone:
         return self.encode(source.frames(self.config.sampling))
 
     def duration(self, source: Source) -> float:
-        entry = self.store.read(TIMELINE, source.key) if source.worth_storing else None
+        entry = self._stored(TIMELINE, source)
         return float(entry["span"][2]) if entry else source.read(Sampling(1, 1, 16)).duration
 
     def has(self, source: Source) -> bool:
-        return all(self.store.read(name, source.key) for name in self._entries)
+        return all(self._stored(name, source) for name in self._entries)
 
     def copy_videos(self, sources: Iterable[Source], root: Path) -> None:
         """Copies what is stored of `sources` to the store under another root."""
         target = FeatureStore(root, self.config)
         for source, name in product(sources, self._entries):
-            if source.worth_storing and (entry := self.store.read(name, source.key)):
+            if entry := self._stored(name, source):
                 target.write(name, source.key, entry)
+
+    def _stored(self, name: str, source: Source) -> dict[str, Tensor] | None:
+        entries = (store.read(name, source.key) for store in self._stores if source.worth_storing)
+        return next(filter(None, entries), None)
 
     def encode(self, frames: UInt8[np.ndarray, "clip frame height width 3"]) -> Features:
         """The features of any number of clips, bypassing the store."""

@@ -24,10 +24,13 @@ FIRST_EMOJI = 0x2600
 class Language:
     """`keep` also stores the vectors on disk. It is for data sets, not for what visitors type."""
 
-    def __init__(self, config: BackboneConfig, device: torch.device, root: Path) -> None:
+    def __init__(
+        self, config: BackboneConfig, device: torch.device, root: Path, run: Path | None
+    ) -> None:
         self.config = config
         self.device = device
         self.root = root
+        self._read_from = [run, root] if run else [root]
         self._recent: dict[str, dict[str, Tensor]] = {name: {} for name in config.textual}
 
     def questions(
@@ -91,7 +94,8 @@ class Language:
     ) -> dict[str, Tensor]:
         recent, store = self._recent[name], TextStore(self.root, name)
         found = {} if keep else {t: v for t in texts if (v := recent.get(t)) is not None}
-        found |= store.read(list(texts - found.keys()))
+        for root in self._read_from:
+            found |= TextStore(root, name).read(list(texts - found.keys()))
         missing = sorted(texts - found.keys(), key=lambda text: (len(text), text))
         for start in range(0, len(missing), BATCH):
             batch = missing[start : start + BATCH]

@@ -3,10 +3,12 @@
 A small training set cannot teach what a cockatoo looks like, but the backbones already know.
 """
 
+import math
+
 import torch
 from jaxtyping import Float
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import avg_pool2d, normalize
 
 from cmqr.features.records import Features, Text
 from cmqr.model.attention import join, mix
@@ -17,10 +19,17 @@ from cmqr.model.records import Candidates
 PEAK_SHARPNESS = 20.0
 
 
-def word_region_cosine(features: Features, text: Text) -> Float[Tensor, "#batch word clip_region"]:
+def word_region_cosine(
+    features: Features, text: Text, smooth: bool = True
+) -> Float[Tensor, "#batch word clip_region"]:
+    """`smooth` mixes each region with its neighbours, so that a lone speck cannot win a map."""
     assert features.regions is not None
-    regions = features.regions.flatten(1, 2)
-    return torch.einsum("bwv,brv->bwr", text.words, regions) / regions.shape[-1]
+    *_, regions, width = features.regions.shape
+    cosines = torch.einsum("bwv,brv->bwr", text.words, features.regions.flatten(1, 2)) / width
+    if not smooth:
+        return cosines
+    grids = cosines.reshape(-1, 1, math.isqrt(regions), math.isqrt(regions))
+    return (cosines + avg_pool2d(grids, 3, 1, 1, count_include_pad=False).view_as(cosines)) / 2
 
 
 class Gates(nn.Module):

@@ -120,7 +120,11 @@ class Cmqr(Network):
         regions = word_cosines = None
         if self.grounded and features.regions is not None:
             regions = self.project["regions"](features.regions).flatten(1, 2)
-            word_cosines = word_region_cosine(features, text) if self.alignment else None
+            word_cosines = (
+                word_region_cosine(features, text, smooth=not self.training)
+                if self.alignment
+                else None
+            )
         tokens = self.read(tokens, tokens, mask)
         clip_cosines = evidence = None
         if self.alignment is not None:

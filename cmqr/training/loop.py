@@ -54,7 +54,9 @@ class Trainer:
         self.average, self.best = (deepcopy(network).eval().requires_grad_(False) for _ in range(2))
         targets = targets_of(train.questions, network.shapes.tasks, answers)
         self.usable = np.flatnonzero(targets >= 0)
-        self.tasks = np.array([route(q.words, q.options, network.shapes.tasks) for q in train.questions])
+        self.tasks = np.array(
+            [route(q.words, q.options, network.shapes.tasks) for q in train.questions]
+        )
         self.augment = Augmenter(
             train,
             targets,

@@ -6,25 +6,27 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss, one_hot
 
 from cmqr.model import Controls, Network, Trace
-from cmqr.model.records import Branch, Candidates
+from cmqr.model.records import Branch, Candidates, Selection
 from cmqr.model.selector import top_k
 from cmqr.training.augment import Sample, swap_clips
 from cmqr.training.presets import TrainingConfig
+
+LEAST_EXPLORATION = 0.03
 
 
 def answer_loss(
     branch: Branch, candidates: Candidates, target: Tensor, smoothing: float, sigmoid: bool
 ) -> Tensor:
-    """Eq. 10's cross-entropy; squared error for counts; DCN's binary cross-entropy."""
+    """Eq. 10's cross-entropy; squared error for counts; DCN's binary cross-entropy. By row."""
     if branch.count is not None:
-        return mse_loss(branch.count, target.float())
+        return (branch.count - target).square()
     present = torch.ones_like(branch.logits) if candidates.present is None else candidates.present
     wanted = one_hot(target, branch.logits.shape[1]).float()
     if sigmoid:
         each = binary_cross_entropy_with_logits(branch.logits, wanted, reduction="none")
-        return (each * present).sum(-1).mean()
+        return (each * present).sum(-1)
     wanted = (1 - smoothing) * wanted + smoothing * present / present.sum(-1, keepdim=True)
-    return -(wanted * branch.log_probs).sum(-1).mean()
+    return -(wanted * branch.log_probs).sum(-1)
 
 
 def agreement_loss(whole: Branch, causal: Branch) -> Tensor:
@@ -41,6 +43,20 @@ def own_clips_loss(
     share = ((weights * sample.own[:, None]).sum(-1) + 1e-6) / (weights.sum(-1) + 1e-6)
     counted = rows * ((1 - sample.own.amin(1)) * sample.clips.amax(1))[:, None]
     return -(share.log() * counted).sum() / counted.sum().clamp(min=1)
+
+
+def reward_loss(
+    selection: Selection, losses: Float[Tensor, " batch"], sample: Sample, freedom: float
+) -> Tensor:
+    """Makes picks that answered better than the batch's likelier (the score-function gradient).
+
+    `freedom` rewards the scores' entropy. Without it the selector settles on whatever the causal
+    branch learns to read first, which is the shortcut.
+    """
+    seeing, log_scores = sample.clips.amax(1), (selection.scores + 1e-6).log()
+    excess = seeing * (losses - (losses * seeing).sum() / seeing.sum().clamp(min=1))
+    picked = (selection.mask.detach() * log_scores).sum(1)
+    return (excess * picked + freedom * (selection.scores * log_scores).sum(1)).mean()
 
 
 class Objective(nn.Module):
@@ -62,13 +78,16 @@ class Objective(nn.Module):
         trace: Trace = network(batch.features, batch.text, candidates, Controls(clips=sample.clips))
 
         scoring = candidates, sample.target, config.smoothing, network.sigmoid
-        loss = answer_loss(trace.whole, *scoring)
-        if trace.causal is not None:
-            loss = loss + config.causal_weight * answer_loss(trace.causal, *scoring)
+        loss = answer_loss(trace.whole, *scoring).mean()
+        if trace.causal is not None and trace.selection is not None:
+            causal = answer_loss(trace.causal, *scoring)
+            loss = loss + config.causal_weight * causal.mean()
             loss = loss + config.kl_weight * agreement_loss(trace.whole, trace.causal)
-        if trace.selection is not None and config.exploration:
-            scores = trace.selection.scores
-            loss = loss + config.exploration * (scores * (scores + 1e-6).log()).sum(-1).mean()
+            if config.reward:
+                freedom = config.exploration * max(1 - done / config.swap_after, LEAST_EXPLORATION)
+                loss = loss + config.reward * reward_loss(
+                    trace.selection, causal.detach(), sample, freedom
+                )
         if config.splice > 0:
             loss = loss + self._splicing_loss(trace, sample)
         return loss

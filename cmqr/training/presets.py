@@ -21,7 +21,7 @@ class TrainingConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     seed: int = Field(default=0, ge=0)
-    epochs: PositiveInt = 8
+    epochs: PositiveInt = 6
     batch: PositiveInt = 128
     """Over all processes together. A small data set gets smaller batches, and so enough steps."""
     learning_rate: PositiveFloat = 1e-3
@@ -37,8 +37,10 @@ class TrainingConfig(BaseModel):
     kl_weight: float = 0.1
     selector_weight: float = 0.5
     grounding_weight: float = 0.2
-    exploration: float = 0.0
-    """A reward for the scores' entropy, so that the selector keeps trying other clips."""
+    reward: float = 0.0
+    """Teaches the selector by how well its picks answered, with no need for splicing."""
+    exploration: float = 3.0
+    """With `reward`, how freely it picks at first. It has settled by `swap_after`."""
 
     no_video: float = share(0.1)
     splice: float = share(0.3)
@@ -47,7 +49,7 @@ class TrainingConfig(BaseModel):
     swap: Literal["none", "random", "rejected"] = "none"
     """The clips that are swapped for another video's: the rejected, or as many at random."""
     swap_share: float = share(0.5)
-    swap_after: float = share(0.5)
+    swap_after: float = Field(default=0.7, gt=0, le=1)
     """Swaps wait this long, since an untrained selector rejects the evidence as often as not."""
     everyday: bool = False
     """Add everyday questions derived from the training set, and everyday things as answers."""
@@ -144,15 +146,18 @@ def _crossroads(causal: bool) -> dict[str, Any]:
             "heads": 2,
             "dropout": 0.0,
             "feature_dropout": 0.1,
-            "k": 2,
+            "k": 1,
+            "selection_gradient": 0.0,
             "dictionary_size": 32,
             "coattention_layers": 0,
             "selection": causal,
             "front_door": causal,
         },
         "training": {
-            "epochs": 12,
+            "epochs": 14,
             "batch": 64,
+            "smoothing": 0.0,
+            "reward": 1.0,
             "learning_rate": 3e-3,
             "splice": 0.0,
             "freeze": 0.0,

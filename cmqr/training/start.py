@@ -25,19 +25,27 @@ SAMPLE_QUESTIONS = 4096
 def tasks_in(questions: Sequence[Question], inherited: Sequence[Task] = ()) -> tuple[Task, ...]:
     """The heads that these questions will train."""
     marked: set[Task] = {"count" if q.counting else "open" for q in questions if not q.options}
-    return tuple(sorted({*inherited, *(route(q.words, q.options, {*marked, *inherited}) for q in questions)}))
+    return tuple(
+        sorted({*inherited, *(route(q.words, q.options, {*marked, *inherited}) for q in questions)})
+    )
 
 
-def answer_list(questions: Sequence[Question], tasks: Sequence[Task], config: TrainingConfig) -> list[str]:
+def answer_list(
+    questions: Sequence[Question], tasks: Sequence[Task], config: TrainingConfig
+) -> list[str]:
     """The open-ended answers, commonest first."""
-    ranked = Counter(q.answer for q in questions if route(q.words, q.options, tasks) == "open").most_common()
+    ranked = Counter(
+        q.answer for q in questions if route(q.words, q.options, tasks) == "open"
+    ).most_common()
     too_rare = ranked[config.answers][1] if len(ranked) > config.answers else 0
     kept = [answer for answer, count in ranked if count > too_rare]
     kept = kept or [answer for answer, _ in ranked[: config.answers]]
     return list(dict.fromkeys([*kept, *THINGS])) if config.everyday else kept
 
 
-def targets_of(questions: Sequence[Question], tasks: Sequence[Task], answers: Sequence[str]) -> np.ndarray:
+def targets_of(
+    questions: Sequence[Question], tasks: Sequence[Task], answers: Sequence[str]
+) -> np.ndarray:
     """Each question's right candidate, or -1 if its head cannot give that answer."""
     numbers = {answer: number for number, answer in enumerate(answers)}
 
@@ -58,7 +66,9 @@ def start_network(
     """Fine-tuning keeps the parent's weights, means and answers, and adds the new answers."""
     inherited, before = (parent.answers, parent.config.shapes) if parent else ((), None)
     tasks = tasks_in(train.questions, before.tasks if before else ())
-    answers = list(dict.fromkeys([*inherited, *answer_list(train.questions, tasks, preset.training)]))
+    answers = list(
+        dict.fromkeys([*inherited, *answer_list(train.questions, tasks, preset.training)])
+    )
     rng = np.random.default_rng(preset.training.seed)
     clips = rng.permutation(np.unique(train.clips.rows))[:SAMPLE_CLIPS]
     features = train.clips.sample(clips, SAMPLE_REGIONS)
@@ -89,7 +99,7 @@ def start_network(
     else:
         state = network.state_dict()
         for name, weights in parent.network.state_dict().items():
-            if name in state:
+            if name in state and name != "temperature":
                 # Only the answer list grows, and it grows at its end.
                 (state[name][: len(weights)] if weights.ndim else state[name]).copy_(weights)
     return network, answers

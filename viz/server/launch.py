@@ -104,11 +104,8 @@ def _warm_up(studio: Studio) -> None:
     try:
         explainer = studio.model(studio.first)
         explainer.backbone.load()
-        if explainer.backbone.root == studio.model("default").backbone.root:
-            asked = [
-                split_words(q.text) for example in examples().values() for q in example.questions
-            ]
-            explainer.backbone.language.questions(asked, keep=True)
+        asked = [split_words(q.text) for example in examples().values() for q in example.questions]
+        explainer.backbone.language.questions(asked, keep=True)
     except CmqrError as error:
         print(error, file=sys.stderr)
 

@@ -92,9 +92,9 @@ class Studio:
     def model(self, name: str) -> Explainer:
         if name not in self.places:
             raise CmqrError(f"This app does not offer the checkpoint “{name}”.")
-        folder, root = self.places[name]
+        folder, run = self.places[name]
         return self._models.get(
-            name, lambda: Explainer(load_checkpoint(folder, best_device()), root)
+            name, lambda: Explainer(load_checkpoint(folder, best_device()), run=run)
         )
 
     def is_generated(self, name: str) -> bool:

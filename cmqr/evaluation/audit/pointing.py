@@ -3,7 +3,7 @@
 import hashlib
 import math
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +25,7 @@ from cmqr.video import Sampling, Source, Video
 from cmqr.video.picture import to_jpeg
 
 NOUNS_A_MOSAIC = 4
+MENTIONS, QUESTIONS_A_MENTION = 3, 4
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,13 @@ def nouns_by_video(examples: Examples) -> tuple[dict[str, set[str]], dict[str, s
         spoken[question.video].update(question.words, question.answer.split())
         if question.answer.isalpha() and question.answer not in ("yes", "no", *NUMBER_WORDS):
             answers[question.video].add(question.answer)
-    shown = {}
+    shown, asked = {}, Counter(question.video for question in examples.questions)
     for video, counts in mentioned(examples.questions).items():
         things = {name: count for name, count in counts.items() if name in THINGS}
         spoken[video].update(things)
-        # A thing that comes up once among many questions is often an aside, or a slip.
-        most = max(things.values(), default=0)
-        shown[video] = {name for name, count in things.items() if 2 * count >= most}
+        # Among many questions, a passing mention is usually of something out of sight.
+        enough = min(MENTIONS, math.ceil(asked[video] / QUESTIONS_A_MENTION))
+        shown[video] = {name for name, count in things.items() if count >= enough}
     return (shown if sum(map(bool, shown.values())) >= 2 else answers), spoken
 
 
