@@ -57,7 +57,7 @@ def main():
         *start_network(preset, examples, None, silent),
         examples,
         preset.training,
-        make_accelerator(),
+        make_accelerator(preset),
     )
     trainer.train_epoch(0, [], silent)
     rate = per_second(len(trainer.usable), lambda: trainer.train_epoch(1, [], silent))

@@ -144,7 +144,7 @@ def training(folder):
         *start_network(preset, examples, None, silent),
         examples,
         preset.training,
-        make_accelerator(),
+        make_accelerator(preset),
     )
     # Every row is read once, as an epoch would read it; then a few real steps.
     for index in np.array_split(np.arange(len(examples)), 1000):

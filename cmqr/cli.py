@@ -194,7 +194,7 @@ def crossroads(
     shortcut: Annotated[str, typer.Option(help="motorbike or weather.")] = "motorbike",
     strength: Annotated[
         int, typer.Option(min=0, max=100, help="How often, in percent, it is tied to the answer.")
-    ] = 95,
+    ] = 98,
     seed: Annotated[int, typer.Option(min=0, max=999_999)] = 0,
     most: Annotated[
         int | None, typer.Option(min=1, help="At most this many videos in each split.")

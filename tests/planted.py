@@ -43,6 +43,8 @@ PRESET = {
         "freeze": 0,
         "smoothing": 0,
         "reward": 1,
+        "exploration": 0.5,
+        "swap_after": 0.3,
     },
 }
 

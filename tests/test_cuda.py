@@ -32,7 +32,7 @@ def test_a_training_step_never_waits_for_the_gpu(tiny, planted):
         *start_network(preset, examples, None, silent),
         examples,
         preset.training,
-        make_accelerator(),
+        make_accelerator(preset),
     )
     step = np.arange(0, 24, 3), "open", np.random.default_rng(0), 0.5, 1e-3, 0.1
     trainer.step(*step)

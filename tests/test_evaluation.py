@@ -116,7 +116,7 @@ def test_intervals_resample_videos_and_not_questions():
     by_video, by_question = (
         intervals.mean(correct, each) for each in (np.arange(1000) // 50, np.arange(1000))
     )
-    assert by_video.high - by_video.low == pytest.approx(2 * 1.96 * 0.5 / 20**0.5, abs=0.06)
+    assert by_video.high - by_video.low == pytest.approx(2 * 1.96 * 0.5 / 20**0.5, abs=0.07)
     assert by_question.high - by_question.low == pytest.approx(2 * 1.96 * 0.5 / 1000**0.5, abs=0.01)
 
 

@@ -32,7 +32,7 @@ class World:
     """In every split but `shifted`, the shortcut goes with the answer at `strength` percent."""
 
     shortcut: Shortcut = "motorbike"
-    strength: int = 95
+    strength: int = 98
     seed: int = 0
 
     def crossings(self, split: Split) -> list["Crossing"]:

@@ -1,7 +1,7 @@
 """A network's settings."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -47,7 +47,7 @@ class ModelConfig(BaseModel):
     """DCN's eq. 16, 17 or 18."""
 
     @model_validator(mode="after")
-    def _fits(self) -> Self:
+    def _fits(self) -> "ModelConfig":
         if self.width % self.heads or self.width % self.coattention_heads or self.width % 2:
             raise ValueError("the width must be even, and divide by both numbers of heads")
         if self.network == "dcn" and not self.coattention_layers:

@@ -57,12 +57,8 @@ class Trainer:
         self.tasks = np.array(
             [route(q.words, q.options, network.shapes.tasks) for q in train.questions]
         )
-        self.augment = Augmenter(
-            train,
-            targets,
-            config,
-            torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32,
-        )
+        mixed = accelerator.mixed_precision == "bf16" and accelerator.autocast_handler.enabled
+        self.augment = Augmenter(train, targets, config, torch.bfloat16 if mixed else torch.float32)
         self.batch = min(config.batch, max(len(self.usable) // STEPS_AN_EPOCH, 4))
 
         weights = list(network.parameters())

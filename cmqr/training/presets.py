@@ -39,7 +39,7 @@ class TrainingConfig(BaseModel):
     grounding_weight: float = 0.2
     reward: float = 0.0
     """Teaches the selector by how well its picks answered, with no need for splicing."""
-    exploration: float = 3.0
+    exploration: float = 2.0
     """With `reward`, how freely it picks at first. It has settled by `swap_after`."""
 
     no_video: float = share(0.1)
@@ -49,7 +49,7 @@ class TrainingConfig(BaseModel):
     swap: Literal["none", "random", "rejected"] = "none"
     """The clips that are swapped for another video's: the rejected, or as many at random."""
     swap_share: float = share(0.5)
-    swap_after: float = Field(default=0.7, gt=0, le=1)
+    swap_after: float = Field(default=0.55, gt=0, le=1)
     """Swaps wait this long, since an untrained selector rejects the evidence as often as not."""
     everyday: bool = False
     """Add everyday questions derived from the training set, and everyday things as answers."""
@@ -154,7 +154,7 @@ def _crossroads(causal: bool) -> dict[str, Any]:
             "front_door": causal,
         },
         "training": {
-            "epochs": 14,
+            "epochs": 20,
             "batch": 64,
             "smoothing": 0.0,
             "reward": 1.0,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, AutocastKwargs, DistributedDataParallelKwargs
 
 from cmqr.checkpoint import Checkpoint, CheckpointConfig, TrainedOn, views_of
 from cmqr.data.everyday import everyday_questions
@@ -30,6 +30,8 @@ from cmqr.training.start import start_network
 from cmqr.training.validation import best_temperature, validation_scores
 
 STATE = "training"
+WORTH_MIXING = 64
+"""A network narrower than this gains no speed from mixed precision."""
 
 
 @dataclass(frozen=True)
@@ -39,14 +41,17 @@ class Splits:
     library: Library
 
 
-def make_accelerator() -> Accelerator:
+def make_accelerator(preset: Preset) -> Accelerator:
     """Mixed precision where the hardware has bf16, unless `accelerate launch` asks for another."""
     device, asked = best_device(), os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
     return Accelerator(
         cpu=device.type == "cpu",
         mixed_precision="bf16" if asked == "no" and fast_dtype(device) == torch.bfloat16 else asked,
-        # A batch holds one task, so the other tasks' heads rest.
-        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+        kwargs_handlers=[
+            # A batch holds one task, so the other tasks' heads rest.
+            DistributedDataParallelKwargs(find_unused_parameters=True),
+            AutocastKwargs(enabled=preset.model.width >= WORTH_MIXING),
+        ],
     )
 
 
@@ -62,7 +67,7 @@ def train(
     """Trains into `out`, which becomes a checkpoint once the last epoch is over."""
     _refuse_to_overwrite(out, resume)
     reuse_freed_memory()
-    accelerator = make_accelerator()
+    accelerator = make_accelerator(preset)
     progress = progress if accelerator.is_main_process else silent
     backbone = Backbone(preset.backbone, accelerator.device)
     questions = list(data.train)

@@ -78,7 +78,7 @@ class Experiment(BaseModel):
     """Few settings, so that a class shares its runs."""
 
     shortcut: Shortcut
-    strength: Literal[0, 50, 80, 95, 100]
+    strength: Literal[0, 50, 80, 98, 100]
     seed: Literal[0, 1, 2]
     start: bool = False
 

@@ -22,7 +22,7 @@ function conclusion({ plain, causal }) {
 const shiftedGain = (plain, causal) => causal.shifted.accuracy - plain.shifted.accuracy;
 
 export default async function (bench) {
-  const settings = { shortcut: "motorbike", strength: 95, seed: 0 };
+  const settings = { shortcut: "motorbike", strength: 98, seed: 0 };
   const outcome = h("div.stack", { id: "outcome", "aria-live": "polite" });
   let turn = 0;
 
@@ -37,17 +37,17 @@ export default async function (bench) {
   const choice = (label, name, pairs) => select(label, pairs, settings[name], (value) => run({ [name]: name === "shortcut" ? value : +value }, false));
   fill(bench, h("div.row",
     choice("Shortcut", "shortcut", [["motorbike", "parked motorbike"], ["weather", "weather"]]),
-    choice("Confounding", "strength", [0, 50, 80, 95, 100].map((each) => [each, `${each}%`])),
+    choice("Confounding", "strength", [0, 50, 80, 98, 100].map((each) => [each, `${each}%`])),
     choice("Seed", "seed", [0, 1, 2].map((each) => [each, each])),
     h("button.primary", { onclick: () => run({}, true) }, "Train both")), outcome);
   run({}, false);
 
   return {
-    question: "When the shortcut is the weather, does the causal model escape it? Answering trains both, at 95% and seed 0.",
+    question: "When the shortcut is the weather, does the causal model escape it? Answering trains both, at 98% and seed 0.",
     choices: ["It escapes it", "It loses to the shift too"],
     async reveal() {
       const show = (progress) => fill(document.getElementById("reveal"), progressBar(progress));
-      const { results } = await train({ shortcut: "weather", strength: 95, seed: 0 }, true, show);
+      const { results } = await train({ shortcut: "weather", strength: 98, seed: 0 }, true, show);
       const [plain, causal] = [lost(results.plain), lost(results.causal)];
       return [causal < LOSS_THAT_COUNTS ? 0 : 1, `The plain model loses ${(100 * plain).toFixed(0)} points, and the causal one ${(100 * causal).toFixed(0)}. No choice of clips leaves the weather out.`];
     },
