@@ -33,7 +33,7 @@ STILLS = ["backbone.clips=1"]
 # Each row: its preset, its settings, the row that it is compared with, and the paper's difference.
 TABLES = {
     "ablations": {
-        "paper's settings": ("paper-msrvtt", [*BASE_SIZE, "training.epochs=15"], "shipped", ""),
+        "paper's settings": ("paper-msrvtt", [*BASE_SIZE, "training.epochs=5"], "shipped", ""),
         "shipped": ("default", [], None, ""),
         "without selection (ECSL)": ("default", ["model.selection=false"], "shipped", "-0.8"),
         "without front door (VFCI)": ("default", ["model.front_door=false"], "shipped", "-0.9"),

@@ -128,7 +128,7 @@ def _dcn(causal: bool) -> dict[str, Any]:
             "selection": causal,
             "front_door": causal,
         },
-        "training": UNAUGMENTED | {"epochs": 12, "no_video": 0.1, "answers": 3200},
+        "training": UNAUGMENTED | {"epochs": 8, "no_video": 0.1, "answers": 3200},
     }
 
 
