@@ -44,7 +44,7 @@ PRESET = {
         "smoothing": 0,
         "reward": 1,
         "exploration": 0.5,
-        "swap_after": 0.3,
+        "settled": 0.3,
     },
 }
 

@@ -15,16 +15,17 @@ from cmqr.predictor import Predictor
 from cmqr.progress import Progress, silent
 from cmqr.training.presets import Preset, load_preset
 
-NO_FRONT_DOOR, NO_SWAPS = "model.front_door=false", "training.swap=none"
-AS_IN_THE_PAPER = "training.reward=0", "model.selection_gradient=1", NO_SWAPS
+NO_FRONT_DOOR, SWAPS = "model.front_door=false", "training.swap=rejected"
+AS_IN_THE_PAPER = "training.reward=0", "model.selection_gradient=1"
 VARIANTS = {
     "plain": ("crossroads-plain", ()),
     "random swaps": ("crossroads-plain", ("training.swap=random",)),
     "front door": ("crossroads-plain", ("model.front_door=true",)),
     "selection, straight-through": ("crossroads-causal", (NO_FRONT_DOOR, *AS_IN_THE_PAPER)),
-    "selection, no swaps": ("crossroads-causal", (NO_FRONT_DOOR, NO_SWAPS)),
     "selection": ("crossroads-causal", (NO_FRONT_DOOR,)),
+    "selection, swaps": ("crossroads-causal", (NO_FRONT_DOOR, SWAPS)),
     "causal": ("crossroads-causal", ()),
+    "causal, swaps": ("crossroads-causal", (SWAPS,)),
 }
 
 

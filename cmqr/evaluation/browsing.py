@@ -13,7 +13,7 @@ from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.slices import Members
 
 Column = Literal[
-    "file", "video", "question", "answer", "prediction", "confidence", "no_video_prediction"
+    "case", "video", "question", "answer", "prediction", "confidence", "no_video_prediction"
 ]
 
 
@@ -21,14 +21,15 @@ class Query(BaseModel):
     filters: dict[str, str] = {}
     """From a dimension, such as `first word`, to one of its slices."""
     search: str = Field(default="", max_length=200)
-    sort: Column = "file"
+    sort: Column = "case"
+    """A case's key is a digest, so this order mixes the videos, and a page is a fair sample."""
     descending: bool = False
 
 
 class Browser:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, self.cases = analysis, analysis.cases
-        self._orders: dict[str, np.ndarray] = {"file": np.arange(len(self.cases))}
+        self._orders: dict[str, np.ndarray] = {}
 
     @cached_property
     def outcomes(self) -> Members:

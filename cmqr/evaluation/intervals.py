@@ -51,7 +51,12 @@ def estimate(
     columns: ArrayLike, videos: ArrayLike, statistic: Callable[[np.ndarray], np.ndarray]
 ) -> Estimate:
     """`columns` has a row for each question; `statistic` maps their totals to a figure."""
-    sums = pd.DataFrame(np.asarray(columns, float)).groupby(np.asarray(videos)).sum().to_numpy()
+    sums = (
+        pd.DataFrame(np.asarray(columns, float))
+        .groupby(np.asarray(videos), sort=False)
+        .sum()
+        .to_numpy()
+    )
     with np.errstate(invalid="ignore", divide="ignore"):
         return Estimate.of(float(statistic(sums.sum(0))), statistic(resampled(sums)), len(sums))
 
@@ -76,7 +81,12 @@ def resampled_median(values: ArrayLike, videos: ArrayLike) -> Estimate:
 
 def paired_p_value(differences: ArrayLike, videos: ArrayLike) -> float:
     """A two-sided permutation test: each video's total difference gets a random sign."""
-    sums = pd.Series(np.asarray(differences, float)).groupby(np.asarray(videos)).sum().to_numpy()
+    sums = (
+        pd.Series(np.asarray(differences, float))
+        .groupby(np.asarray(videos), sort=False)
+        .sum()
+        .to_numpy()
+    )
     sums, rng = sums[sums != 0], np.random.default_rng(0)
     flips = np.array(
         [(rng.integers(2, size=len(sums)) * 2 - 1) @ sums for _ in range(2 * RESAMPLES)]

@@ -68,6 +68,12 @@ def slice_table(cases: pd.DataFrame, members: Members) -> list[Slice]:
     ]
 
 
+def _nearly_same(first: np.ndarray, second: np.ndarray) -> bool:
+    return len(np.intersect1d(first, second, assume_unique=True)) > 0.9 * max(
+        len(first), len(second)
+    )
+
+
 def worst_slices(
     cases: pd.DataFrame, dimensions: Mapping[str, Members], most: int = 8
 ) -> tuple[list[WeakSlice], int]:
@@ -97,11 +103,13 @@ def worst_slices(
     p_values = special.stdtr(np.maximum(videos[:-1] - 1, 1), -(rest - sums / sizes) / error)
     order = p_values.argsort()
     corrected = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    weak = [
-        (i, p)
-        for i, p in zip(order, corrected, strict=True)
-        if p < 0.05 and videos[i] >= FEWEST_VIDEOS
-    ][:most]
+    weak: list[tuple[int, float]] = []
+    for i, p in zip(order, corrected, strict=True):
+        if p >= 0.05 or len(weak) == most:
+            break
+        repeats = any(_nearly_same(searched[i][2], searched[j][2]) for j, _ in weak)
+        if videos[i] >= FEWEST_VIDEOS and not repeats:
+            weak.append((i, p))
     rows_of = slice_table(cases, {str(i): searched[i][2] for i, _ in weak})
     return [
         WeakSlice(

@@ -254,6 +254,7 @@ def _change(asked: Asked) -> Change | None:
         do=asked.intervention.notation(old.words),
         before=views.best_answers(was, old.labels),
         sentence=wording.describe_change(before, float(now[old.best]), after),
+        scene_pinned=new.controls.selection is not None,
         masked_words=sorted(new.masked),
     )
 

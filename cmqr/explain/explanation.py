@@ -92,6 +92,7 @@ class Change(Record):
     before: list[Answer]
     sentence: str
     masked_words: list[int]
+    scene_pinned: bool
 
 
 class IntegratedGradients(Record):

@@ -38,11 +38,9 @@ def best_answers(log_probs: Float[Tensor, " answer"], labels: Sequence[str]) -> 
 def stands_out(selection: Selection | None, present: Float[Tensor, " clip"]) -> bool | None:
     if selection is None:
         return None
-    scores = selection.scores[0][present > 0].sort(descending=True).values
-    picked = int(selection.mask[0].sum())
-    return 0 < picked < len(scores) and bool(
-        scores[:picked].mean() > STANDS_OUT * scores[picked:].mean()
-    )
+    scores, picked = selection.scores[0][present > 0], selection.mask[0][present > 0] > 0
+    # With nothing picked, or everything, one mean is NaN and the comparison is false.
+    return bool(scores[picked].mean() > STANDS_OUT * scores[~picked].mean())
 
 
 @torch.no_grad()

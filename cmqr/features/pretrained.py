@@ -6,11 +6,36 @@ from typing import Any
 import torch
 import transformers
 from safetensors import SafetensorError
+from torch import Tensor
 
 from cmqr.errors import CmqrError
 from cmqr.features.encoder import Encoder
 from cmqr.hardware import fast_dtype, reuse_freed_memory
 from cmqr.hub import model_folder
+
+
+def _plain_attention(
+    module: object,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: None,
+    scaling: float,
+    **_: object,
+) -> tuple[Tensor, None]:
+    """On a CPU the fused kernel does not use bf16 instructions, and two plain products do."""
+    return ((query * scaling @ key.mT).softmax(-1) @ value).transpose(1, 2), None
+
+
+transformers.AttentionInterface.register("cmqr-plain", _plain_attention)
+
+
+def _tune_for_cpu(vision: Any) -> None:
+    vision.config._attn_implementation = "cmqr-plain"
+    if vision.config.hidden_act == "gelu_pytorch_tanh":
+        # The exact GELU is six times as fast here, and the two differ by less than 0.001.
+        for layer in vision.encoder.layers:
+            layer.mlp.activation_fn = torch.nn.GELU()
 
 
 class Pretrained(Encoder):
@@ -32,6 +57,8 @@ class Pretrained(Encoder):
         finally:
             transformers.logging.enable_progress_bar()
         self.model: Any = model.to(device).eval().requires_grad_(False)
+        if hasattr(model, "vision_model") and (device.type, self.dtype) == ("cpu", torch.bfloat16):
+            _tune_for_cpu(model.vision_model)
 
     @cached_property
     def tokenizer(self) -> Any:

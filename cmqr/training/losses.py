@@ -71,7 +71,7 @@ class Objective(nn.Module):
         """`done` is the share of training that is over."""
         config, network = self.config, self.network
         candidates = network.head.candidates(sample.batch.task, sample.batch.options)
-        if config.swap != "none" and done >= config.swap_after:
+        if config.swap != "none" and done >= config.settled:
             keep = self._kept_by_swap(sample, candidates)
             sample = swap_clips(sample, keep, network.config.k, config.swap_share)
         batch = sample.batch
@@ -84,7 +84,7 @@ class Objective(nn.Module):
             loss = loss + config.causal_weight * causal.mean()
             loss = loss + config.kl_weight * agreement_loss(trace.whole, trace.causal)
             if config.reward:
-                freedom = config.exploration * max(1 - done / config.swap_after, LEAST_EXPLORATION)
+                freedom = config.exploration * max(1 - done / config.settled, LEAST_EXPLORATION)
                 loss = loss + config.reward * reward_loss(
                     trace.selection, causal.detach(), sample, freedom
                 )

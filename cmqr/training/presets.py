@@ -40,7 +40,9 @@ class TrainingConfig(BaseModel):
     reward: float = 0.0
     """Teaches the selector by how well its picks answered, with no need for splicing."""
     exploration: float = 2.0
-    """With `reward`, how freely it picks at first. It has settled by `swap_after`."""
+    """With `reward`, how freely it picks at first. It has settled by `settled`."""
+    settled: float = Field(default=0.55, gt=0, le=1)
+    """The share of training after which the selector is trusted. Swaps wait until then."""
 
     no_video: float = share(0.1)
     splice: float = share(0.3)
@@ -49,8 +51,6 @@ class TrainingConfig(BaseModel):
     swap: Literal["none", "random", "rejected"] = "none"
     """The clips that are swapped for another video's: the rejected, or as many at random."""
     swap_share: float = share(0.5)
-    swap_after: float = Field(default=0.55, gt=0, le=1)
-    """Swaps wait this long, since an untrained selector rejects the evidence as often as not."""
     everyday: bool = False
     """Add everyday questions derived from the training set, and everyday things as answers."""
 
@@ -161,7 +161,6 @@ def _crossroads(causal: bool) -> dict[str, Any]:
             "learning_rate": 3e-3,
             "splice": 0.0,
             "freeze": 0.0,
-            "swap": "rejected" if causal else "none",
         },
     }
 

@@ -48,7 +48,7 @@ def test_from_a_confusion_to_a_case_to_a_tag_to_an_export(page, tmp_path):
     expect(page.locator("#count")).to_have_text("1 case")
     (row,) = rows_of(save(page, "Export", "These cases", tmp_path))
     assert (row["video"], row["tags"], row["notes"]) == (
-        confused.video.iloc[1],
+        confused.sort_values("case").video.iloc[1],
         f"'{NASTY}",
         "see clip 3",
     )
@@ -105,6 +105,8 @@ def test_a_portable_run_opens_without_its_videos(page, tiny, planted, tmp_path):
         page.goto(f"{address}/errors")
         page.wait_for_function("() => document.querySelector('#cases img')?.naturalWidth > 0")
         page.locator("#cases a").nth(2).click()
-        expect(page.locator("#answer")).to_have_text(run.cases.prediction[2])
+        expect(page.locator("#answer")).to_have_text(
+            run.cases.sort_values("case").prediction.iloc[2]
+        )
         expect(page.locator("#verdict")).to_be_visible()
         expect(page.locator("#still")).to_be_visible()

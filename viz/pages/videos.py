@@ -12,8 +12,8 @@ from cmqr.data.table import read_text
 from cmqr.recent import Recent
 from cmqr.video import Sampling, Source, VideoFile
 from cmqr.video.container import open_video
-from cmqr.video.picture import from_jpeg, to_jpeg
 from cmqr.video.playback import plays_in_browsers, write_mp4
+from viz.figures.thumbnail import thumbnail_of
 from viz.pages.shell import TheStudio, Visitor
 from viz.server.studio import Studio
 
@@ -63,10 +63,8 @@ async def thumbnail(
         if checkpoint and source.worth_storing:
             pictures = studio.model(checkpoint).backbone.footage(source).pictures
         else:
-            pictures = source.read(Sampling(1, 1, 16)).pictures
-        picture = from_jpeg(pictures[len(pictures) // 2])
-        step = max(picture.shape[1] // 160, 1)
-        return to_jpeg(picture[::step, ::step])
+            pictures = source.read(Sampling(4, 1, 16)).pictures
+        return thumbnail_of(pictures)
 
     def find() -> bytes:
         source = studio.source(video, visitor)

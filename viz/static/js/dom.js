@@ -42,7 +42,7 @@ export const pressable = (label, press) => ({
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const toggled = (list, item) => (list.includes(item) ? list.filter((each) => each !== item) : [...list, item]);
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
-export const signed = (value, digits = 2) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+export const signed = (value, digits = 2) => `${+value.toFixed(digits) < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
 export const listed = (numbers) => new Intl.ListFormat("en-GB").format(numbers.map((n) => String(n + 1)));
 
 export function clock(seconds) {

@@ -9,7 +9,7 @@ export default async function (bench) {
     choices: ["They still do", "They no longer do"],
     async reveal() {
       const { naive, truth } = await estimate({ m_a: 0 });
-      return [effect(naive) > 0.001 ? 0 : 1, `Seeing gives ${points(naive)}, and doing ${points(truth)}. Now find the one cut that makes the two agree.`];
+      return [effect(naive) > 0.001 ? 0 : 1, `Seeing gives ${points(naive)}, and doing ${points(truth)}. Now find a cut that makes the two agree.`];
     },
   };
 }

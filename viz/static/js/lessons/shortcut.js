@@ -1,4 +1,4 @@
-import { fill, h, percent } from "dom";
+import { fill, h } from "dom";
 import { address, explain, post } from "pages/server";
 import { answerList } from "widgets";
 
@@ -47,7 +47,7 @@ export default async function (bench) {
         causal += other === honest.truth;
       }
       return [after / TRIED >= 0.9 ? 0 : 1,
-        `It was right in ${before} of ${TRIED} before, and in ${after} after; in ${followed} it named the motorbike's colour. The causal model kept ${percent(causal / TRIED)}. Try it below.`];
+        `It was right in ${before} of ${TRIED} before, and in ${after} after; in ${followed} it named the motorbike's colour. The causal model was right in ${causal}. Try it below.`];
     },
   };
 }

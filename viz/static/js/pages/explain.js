@@ -11,6 +11,7 @@ import { Explanation } from "views/explanation";
 import { LEVELS } from "views/trust";
 import { options, select } from "widgets";
 
+const AFTER_PAINT_MS = 40;
 const [answering, testing] = [latest(), latest()];
 const uploads = [];
 const from = fromAddress("from");
@@ -99,7 +100,10 @@ async function go(changes, intervening = false, word = undefined) {
   player.play(view, ask.video);
   draws.reset(!isSaved() && reply.why.scene_stands_out !== null);
   showDuration(reply.why.duration);
-  draw();
+  drawChoices(ask);
+  // The answer is painted before the controls below it are built, and before its tests begin.
+  await new Promise((painted) => setTimeout(painted, AFTER_PAINT_MS));
+  if (ask === next) draw();
 }
 
 function draw() {

@@ -14,6 +14,7 @@ function sentence(why) {
   if (why.scene_stands_out === null) return "This model selects no causal scene: it always answers from every clip.";
   if (!picked.length) return "Every clip is dropped, so there is no causal scene.";
   const names = `clip${picked.length > 1 ? "s" : ""} ${listed(picked)}`;
+  if (why.change?.scene_pinned) return `The causal scene is pinned to ${names}, whatever the scores.`;
   if (why.duration === 0) return `A still image: every clip is the same, so none stands out. The picks are ${names}.`;
   return why.scene_stands_out ? `The causal scene is ${names}.` : `No clip stands out: the scores are too close. The picks are ${names}.`;
 }

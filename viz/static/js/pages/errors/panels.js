@@ -73,9 +73,9 @@ function calibration({ calibration: bins }, { pick, isPicked }) {
     return h("g", pressable(`${10 * bin} to ${10 * bin + 10}% sure: ${percent(accuracy)} right, of ${count}`, () => pick(filters)),
       h("rect", { x, y: top, width: width / 10, height, fill: "transparent" }),
       h("rect", { x: x + 2, y: y(accuracy) - 1, width: width / 10 - 4, height: height * accuracy + 1, rx: 2, fill: `var(--${isPicked(filters) ? "orange" : "blue"})` }),
-      h("text", { x: x + width / 20, y: y(accuracy) - 5, "text-anchor": "middle" }, count));
+      h("text", { x: x + width / 20, y: top - 6, "text-anchor": "middle" }, count));
   });
-  return card("Calibration", "Accuracy at each level of confidence, with the number of questions. Honest bars meet the dashed line.",
+  return card("Calibration", "Accuracy at each level of confidence, under the number of questions. Honest bars meet the dashed line.",
     h("svg.chart", { viewBox: "0 0 460 200", role: "group" }, bars,
       h("path", { d: `M${left} ${y(0)}L${left + width} ${y(1)}`, stroke: "var(--soft)", "stroke-dasharray": "4 4", "pointer-events": "none" }),
       [0, 0.5, 1].map((share) => [
