@@ -110,7 +110,9 @@ def python(folder):
     model, video = loaded(), folder / "small0.mp4"
     return {
         **{
-            name: timed(lambda path: model.explain(path, QUESTION), copies(folder, name))
+            name: timed(
+                lambda path: model.explain(path, f"{QUESTION} {path.stem}"), copies(folder, name)
+            )
             for name in ("small", "large")
         },
         "question": timed(partial(model.explain, video), NEW_QUESTIONS),
@@ -122,7 +124,11 @@ def python(folder):
 
 def long(folder):
     model = loaded()
-    return {"long": timed(lambda path: model.explain(path, QUESTION), copies(folder, "long"))}
+    return {
+        "long": timed(
+            lambda path: model.explain(path, f"{QUESTION} {path.stem}"), copies(folder, "long")
+        )
+    }
 
 
 def attribution(folder):

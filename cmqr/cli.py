@@ -5,6 +5,7 @@ Each imports what it needs when it runs, so that `--help` is quick.
 
 import io
 import json
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -92,7 +93,6 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model. For several GPUs or machines: accelerate launch -m cmqr train ..."""
-    from accelerate import PartialState
 
     from cmqr.checkpoint import load_checkpoint
     from cmqr.data.folder import VideoFolder
@@ -113,7 +113,7 @@ def train(
         record = run.train(
             recipe, data, out, resume=resume, parent=parent, progress=progress
         ).config.training
-    if PartialState._shared_state.get("process_index", 0) == 0:
+    if os.environ.get("RANK", "0") == "0":
         (print_json if as_json else print_training)(record | {"checkpoint": str(out)})
 
 

@@ -27,11 +27,6 @@ class Tensors:
     def __getitem__(self, index: Tensor | slice | int | list[int] | None) -> Self:
         return self.map(lambda part: part[index])
 
-    @classmethod
-    def concat(cls, records: Sequence[Self]) -> Self:
-        names = records[0].parts()
-        return cls(**{name: torch.cat([getattr(r, name) for r in records]) for name in names})
-
 
 @dataclass(frozen=True, eq=False)
 class Features(Tensors):

@@ -67,7 +67,7 @@ function remember() {
 async function say(sentence, work) {
   byId("status").textContent = sentence;
   byId("views").ariaBusy = true;
-  const slow = setTimeout(() => (byId("status").textContent = `${sentence} The first use downloads 1.6 GB of backbones; the terminal shows how far it is.`), 8000);
+  const slow = !ask && setTimeout(() => (byId("status").textContent = `${sentence} The first use downloads 1.6 GB of backbones; the terminal shows how far it is.`), 8000);
   try {
     return await work;
   } finally {
