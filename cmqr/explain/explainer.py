@@ -57,6 +57,7 @@ class Explainer:
         self.backbone = Backbone(checkpoint.config.backbone, self.device, root, run)
         self.predictor = Predictor(checkpoint.network, checkpoint.answers)
         self._footage = Recent[Footage](96)
+        self._asked = Recent[Asked](16)
         self._blanked = Recent[tuple[Features, bytes]](128)
 
     def explain(
@@ -93,7 +94,17 @@ class Explainer:
         intervention: Intervention | None = None,
     ) -> Asked:
         """Checks the question, then encodes it and the video, with the intervention applied."""
-        words, options = question_words(question), tuple(option.strip() for option in options or ())
+        options = tuple(option.strip() for option in options or ())
+        words = question_words(question)
+        key = source.key, source.name, question, options
+        asked = self._asked.get(key, partial(self._prepare, source, question, words, options))
+        if intervention is None or intervention.empty:
+            return asked
+        return self._intervene(asked, source, intervention)
+
+    def _prepare(
+        self, source: Source, question: str, words: tuple[str, ...], options: tuple[str, ...]
+    ) -> Asked:
         check_options(options)
         language = self.backbone.language
         for text in (question, *options):
@@ -115,13 +126,8 @@ class Explainer:
             self.predictor.labels(task, options),
             Controls(),
         )
-        asked = Asked(
+        return Asked(
             source.name, question, options, footage, frozenset(), inquiry, Intervention(), None
-        )
-        return (
-            asked
-            if intervention is None or intervention.empty
-            else self._intervene(asked, source, intervention)
         )
 
     def _intervene(self, asked: Asked, source: Source, do: Intervention) -> Asked:

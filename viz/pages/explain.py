@@ -1,5 +1,6 @@
 """The Explain page: one question about one video."""
 
+import base64
 import hashlib
 import json
 import tempfile
@@ -22,7 +23,6 @@ from cmqr.explain.explanation import Attribution
 from cmqr.video import Source
 from viz.examples import examples
 from viz.figures.exports import FORMS, write_export
-from viz.figures.standalone import data_url
 from viz.figures.words import focus_word
 from viz.pages.shell import TheStudio, Visitor, page
 from viz.pages.videos import saved_explanation
@@ -117,11 +117,13 @@ def show(request: Request, studio: TheStudio) -> HTMLResponse:
     return page(request, "explain", data, forms=FORMS)
 
 
-def _reply(why: Explanation, have: frozenset[str], source: Source | None) -> Response:
+def _reply(
+    studio: Studio, why: Explanation, have: frozenset[str], source: Source | None
+) -> Response:
     """A picture goes by its digest, and is sent only to a page that does not have it yet."""
     names = [hashlib.sha256(picture).hexdigest()[:12] for picture in why.pictures]
     fresh = {
-        name: data_url("image/jpeg", each)
+        name: base64.b64encode(each).decode()
         for name, each in zip(names, why.pictures, strict=True)
         if name not in have
     }
@@ -132,7 +134,9 @@ def _reply(why: Explanation, have: frozenset[str], source: Source | None) -> Res
         "generated": _generated(source) if isinstance(source, Crossing) else None,
     }
     body = f'{{"why":{why.model_dump_json(exclude={"pictures"})},{json.dumps(rest)[1:]}'
-    return Response(body, media_type="application/json")
+    # Compressing takes longer than loopback does; on a shared network it is worth it.
+    headers = {} if studio.shared else {"content-encoding": "identity"}
+    return Response(body, media_type="application/json", headers=headers)
 
 
 @router.post("/api/explain")
@@ -143,10 +147,10 @@ async def explain(
     have: Annotated[frozenset[str], Body()] = frozenset(),
 ) -> Response:
     if saved := await studio.browsing(ask.saved, studio, visitor):
-        return _reply(saved, have, None)
+        return _reply(studio, saved, have, None)
     why = await ask.then(studio, visitor, studio.asking, Explainer.describe)
     studio.first_answer.set()
-    return _reply(why, have, studio.source(ask.video, visitor))
+    return _reply(studio, why, have, studio.source(ask.video, visitor))
 
 
 def _attribute(answer: str | None, _: Explainer, asked: Asked) -> Attribution:

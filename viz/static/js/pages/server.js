@@ -2,6 +2,7 @@
 import { byId, fill, h } from "dom";
 
 const POLL_MS = 300;
+const KEPT_PICTURES = 400;
 const pictures = new Map();
 
 export function complain(error) {
@@ -40,11 +41,22 @@ export function latest() {
 }
 
 export async function explain(ask, call = post) {
-  if (pictures.size > 400) pictures.clear();
+  for (const [name, url] of [...pictures].slice(0, -KEPT_PICTURES)) {
+    URL.revokeObjectURL(url);
+    pictures.delete(name);
+  }
   const known = new Map(pictures);
   const reply = await call("explain", { ask, have: [...known.keys()] });
-  for (const pair of Object.entries(reply.fresh)) pictures.set(...pair);
-  return { ...reply, pictures: reply.pictures.map((name) => reply.fresh[name] ?? known.get(name)) };
+  for (const [name, jpeg] of Object.entries(reply.fresh)) {
+    // A short address lets the browser reuse the decoded picture each time that it is redrawn.
+    const bytes = Uint8Array.from(atob(jpeg), (letter) => letter.charCodeAt(0));
+    known.set(name, URL.createObjectURL(new Blob([bytes], { type: "image/jpeg" })));
+  }
+  for (const name of reply.pictures) {
+    pictures.delete(name);
+    pictures.set(name, known.get(name));
+  }
+  return { ...reply, pictures: reply.pictures.map((name) => known.get(name)) };
 }
 
 /** Asks until nothing is running any more, showing the progress meanwhile. */

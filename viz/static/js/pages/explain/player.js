@@ -27,10 +27,11 @@ function draw() {
 
 export function seek(number) {
   clip = number;
-  if (view.pictures[clip]) still.src = view.pictures[clip];
+  if (!still.hidden && view.pictures[clip]) still.src = view.pictures[clip];
   video.pause();
   // A hair past the frame's own time, or rounding can land on the one before.
-  video.currentTime = view.why.clips[clip].key_time + 0.002;
+  const time = view.why.clips[clip].key_time + 0.002;
+  if (Math.abs(video.currentTime - time) > 0.001) video.currentTime = time;
   draw();
 }
 
