@@ -103,9 +103,7 @@ def train(
 
     recipe, parent = load_preset(preset), load_checkpoint(init) if init else None
     if parent:
-        recipe = recipe.model_copy(
-            update={"backbone": parent.config.backbone, "model": parent.config.model}
-        )
+        recipe = recipe.for_fine_tuning(parent.config.backbone, parent.config.model)
     recipe = recipe.changed(settings or ())
     learn, choose = ([q for file in files for q in read_questions(file)] for files in (train, val))
     with progress_bars() as progress:

@@ -76,6 +76,12 @@ def test_any_bytes_give_questions_or_a_sentence(tmp_path_factory, junk, headed):
         assert str(error).startswith("questions.csv")
 
 
+def test_a_case_keeps_its_key_with_or_without_an_extension_but_no_two_videos_share_one(tmp_path):
+    rows = "".join(f"{video},what?,dog\n" for video in ("walk 1.5", "Walk 1.5.MP4", "walk 1.6"))
+    bare, extended, other = (q.key for q in read(tmp_path, f"video,question,answer\n{rows}"))
+    assert bare == extended != other
+
+
 def test_numbers_are_one_answer_however_they_are_written(tmp_path):
     lines = [
         json.dumps({"video": 7, "question": "how many?", "answer": each})

@@ -112,6 +112,8 @@ def test_fine_tuning_keeps_what_was_learnt_and_inherits_the_training_videos(
         ["training.epochs=1", "training.learning_rate=1e-4"]
     )
     train(preset, Splits(more, questions, library), tmp_path / "tuned", parent=parent)
+    with pytest.raises(CmqrError, match="keeps the backbone and the network"):
+        train_on(planted, tmp_path / "wider", "model.width=32", parent=parent)
     tuned = cmqr.load(tmp_path / "tuned")
     assert tuned.checkpoint.answers == (*parent.answers, "squares")
     assert evaluate(tuned, *data(planted))[0].cases.correct.mean() > 0.9

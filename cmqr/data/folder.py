@@ -20,9 +20,13 @@ MEDIA = re.compile(
 )
 
 
+def without_extension(name: str) -> str:
+    """Also without letter case. The end of `walk 1.5` is no extension, and stays."""
+    return MEDIA.sub("", _plain(name))
+
+
 def stem(name: str) -> str:
-    """A video's name without its folder, extension or letter case."""
-    return MEDIA.sub("", _plain(name)).rsplit("/", 1)[-1]
+    return without_extension(name).rsplit("/", 1)[-1]
 
 
 class VideoFolder:
@@ -81,7 +85,7 @@ def _spellings(name: str, media: bool) -> Iterator[tuple[int, str]]:
     plain = _plain(name)
     yield from ((0, name), (1, plain), (3, plain.rsplit("/", 1)[-1]))
     if media:
-        yield from ((2, MEDIA.sub("", plain)), (4, stem(name)), (5, _without_zeros(stem(name))))
+        yield from ((2, without_extension(name)), (4, stem(name)), (5, _without_zeros(stem(name))))
 
 
 def _folders_agree(wanted: str, path: Path, files: dict[str, Path]) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cmqr import limits
+from cmqr.data.folder import without_extension
 from cmqr.errors import CmqrError
 from cmqr.text import normalise_answer, split_words
 
@@ -58,7 +59,7 @@ class Question:
     @property
     def key(self) -> str:
         """Names the case by its content, so that its tags outlive a reordering of the file."""
-        video = self.video.casefold().replace("\\", "/").rsplit(".", 1)[0]
+        video = without_extension(self.video)
         parts = (video, " ".join(self.words), self.answer, *self.options)
         return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 

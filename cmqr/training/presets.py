@@ -62,6 +62,13 @@ class Preset(BaseModel):
     model: ModelConfig = ModelConfig()
     training: TrainingConfig = TrainingConfig()
 
+    def for_fine_tuning(self, backbone: BackboneConfig, model: ModelConfig) -> "Preset":
+        """At the full rate, a few examples undo what the model knew."""
+        gentler = {"learning_rate": self.training.learning_rate / 5}
+        return Preset(
+            backbone=backbone, model=model, training=self.training.model_copy(update=gentler)
+        )
+
     def changed(self, settings: Sequence[str]) -> "Preset":
         """A copy with settings such as `model.width=256`."""
         tree = self.model_dump()

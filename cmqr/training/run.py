@@ -21,6 +21,7 @@ from cmqr.features.backbone import Backbone
 from cmqr.features.extraction import extract
 from cmqr.files import check_free
 from cmqr.hardware import best_device, fast_dtype, reuse_freed_memory
+from cmqr.model import ModelConfig
 from cmqr.predictor import Predictor
 from cmqr.progress import Progress, silent
 from cmqr.training.card import model_card
@@ -66,6 +67,13 @@ def train(
 ) -> Checkpoint:
     """Trains into `out`, which becomes a checkpoint once the last epoch is over."""
     _refuse_to_overwrite(out, resume)
+    if parent and (preset.backbone, _layout(preset.model)) != (
+        parent.config.backbone,
+        _layout(parent.config.model),
+    ):
+        raise CmqrError(
+            "Fine-tuning keeps the backbone and the network; only dropout and k may change."
+        )
     reuse_freed_memory()
     accelerator = make_accelerator(preset)
     progress = progress if accelerator.is_main_process else silent
@@ -125,6 +133,10 @@ def train(
         (out / STATE / "state.safetensors").unlink()
     accelerator.wait_for_everyone()
     return checkpoint
+
+
+def _layout(model: ModelConfig) -> dict[str, object]:
+    return model.model_dump(exclude={"dropout", "feature_dropout", "k", "selection_gradient"})
 
 
 def _refuse_to_overwrite(out: Path, resume: bool) -> None:

@@ -6,6 +6,7 @@ import torch
 from cmqr.data.examples import Examples
 from cmqr.predictor import Predictor
 
+FEWEST_TO_CALIBRATE = 50
 TEMPERATURES = torch.logspace(-1, 1.5, 51, base=2)
 
 
@@ -30,6 +31,8 @@ def best_temperature(predictor: Predictor, examples: Examples) -> float:
 
     Likelihood would overlook the answers outside the list, which are always wrong.
     """
+    if len(examples) < FEWEST_TO_CALIBRATE:
+        return 1.0
     error = torch.zeros(len(TEMPERATURES))
     for batch in predictor.batches(examples):
         trace = predictor(batch)
