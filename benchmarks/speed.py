@@ -34,6 +34,7 @@ ROWS = [
     ("another question", "python.question", "stock.small"),
     ("an intervention", "python.intervention", "stock.small"),
     ("another question, click to paint", "page.question", "stock.small"),
+    ("the same after a pause in typing, click to paint", "page.paused", "stock.small"),
     ("an intervention, click to paint", "page.intervention", "stock.small"),
     ("choosing a word, click to paint", "page.word", "stock.small"),
     ("10 minutes of 1080p, against 10 seconds", "long.long", "python.large"),

@@ -217,14 +217,18 @@ def page(folder):
                 tab.wait_for_function("name => credit.textContent.startsWith(name)", arg=path.name)
                 return time.perf_counter() - start
 
-            def ask(question):
-                tab.fill("#question", question)
+            def ask(question, pausing):
+                if pausing:
+                    tab.fill("#question", f"so {question}")
+                else:
+                    tab.evaluate("text => question.value = text", question)
                 return clicked("#ask .primary")
 
             time.sleep(8)
             seconds = {
                 "upload": [upload(path) for path in copies(folder, "small")],
-                "question": [ask(question) for question in NEW_QUESTIONS],
+                "question": [ask(question, False) for question in NEW_QUESTIONS],
+                "paused": [ask(question, True) for question in NEW_QUESTIONS],
                 "word": [
                     clicked(f"[data-key='word {n}']", "[data-view=where] .panel") for n in range(5)
                 ],

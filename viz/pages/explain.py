@@ -113,6 +113,7 @@ def show(request: Request, studio: TheStudio) -> HTMLResponse:
         ],
         "generated": [_generated(crossing) for crossing in generated],
         "uploadLimit": limits.UPLOAD_BYTES,
+        "shared": studio.shared,
     }
     return page(request, "explain", data, forms=FORMS)
 

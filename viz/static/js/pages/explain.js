@@ -12,7 +12,8 @@ import { LEVELS } from "views/trust";
 import { options, select } from "widgets";
 
 const AFTER_PAINT_MS = 40;
-const [answering, testing] = [latest(), latest()];
+const TYPING_PAUSE_MS = 200;
+const [answering, testing, preparing] = [latest(), latest(), latest()];
 const uploads = [];
 const from = fromAddress("from");
 let ask, wanted, about, openCase, undo = [], blanking = false;
@@ -149,8 +150,17 @@ function choose({ video, questions }, checkpoint = wanted.checkpoint) {
   return go({ ...asked, video, checkpoint, span: null });
 }
 
+// A pause in typing gets the answer ready, so that asking only has to draw it. In a class the
+// cores are better spent on others' questions.
+let pause;
+byId("question").oninput = () => {
+  clearTimeout(pause);
+  const prepare = () => explain({ ...ask, do: {}, ...readForm(view.why.duration) }, preparing).catch(() => {});
+  if (ask && !isSaved() && !data.shared) pause = setTimeout(prepare, TYPING_PAUSE_MS);
+};
 byId("ask").onsubmit = (event) => {
   event.preventDefault();
+  clearTimeout(pause);
   if (ask && isSaved()) complain(new Error("This is a saved explanation; choose a video to ask another question."));
   else go(readForm(view.why?.duration ?? 1e9));
 };
