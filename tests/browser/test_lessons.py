@@ -8,11 +8,25 @@ from viz.pages.learn import LESSONS
 TRAINING_MS = 400_000
 
 
+def repaint_until_fooled(page):
+    """Tries each colour of motorbike on a few videos, until the plain model names the wrong one."""
+    for _ in range(4):
+        for chip in page.locator("#bench .chip").all():
+            chip.click()
+            expect(chip).to_have_attribute("aria-pressed", "true")
+            if "✗" in page.locator("#bench h3").first.inner_text():
+                return
+        shown = page.locator("#bench video").get_attribute("src")
+        page.get_by_role("button", name="Another video").click()
+        expect(page.locator("#bench video")).not_to_have_attribute("src", shown)
+    pytest.fail("the motorbike never fooled the plain model")
+
+
 def move(page, lesson):
 
     slide = lambda label, value: page.get_by_label(label).first.fill(value)  # noqa: E731
     controls = {
-        "shortcut": lambda: page.locator("#bench .chip[aria-pressed=false]").first.click(),
+        "shortcut": lambda: repaint_until_fooled(page),
         "seeing-and-doing": lambda: page.get_by_label(
             "Cut the arrow from rush hour to speeding"
         ).click(),
@@ -31,11 +45,11 @@ def test_each_lesson_has_its_link_something_to_move_and_a_prediction(page, lesso
     expect(page.get_by_role("heading", level=1)).to_have_text(LESSONS[lesson])
     page.locator("#predict button").first.click()
     expect(page.locator("#reveal")).to_have_text(re.compile(r"^(Yes\.|No:).*\d"))
-    shares = re.compile(r"\d+%")
+    shares = re.compile(r"\d+%|✗")
     before = shares.findall(page.locator("#bench").inner_text())
     move(page, lesson)
     page.wait_for_function(
-        "before => String(bench.innerText.match(/\\d+%/g)) !== String(before)", arg=before
+        "before => String(bench.innerText.match(/\\d+%|✗/g)) !== String(before)", arg=before
     )
 
 
