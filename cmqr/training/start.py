@@ -75,7 +75,8 @@ def start_network(
     text = train.texts.take(rng.permutation(len(train))[:SAMPLE_QUESTIONS])
 
     widths = {name: part.shape[-1] for name, part in features.parts().items()}
-    counts = targets_of([q for q in train.questions if q.counting], ["count"], ()).tolist()
+    counted = [q for q in train.questions if route(q.words, q.options, tasks) == "count"]
+    counts = targets_of(counted, tasks, ()).tolist()
     shapes = Shapes(
         clips=preset.backbone.clips,
         frames=preset.backbone.frames,
