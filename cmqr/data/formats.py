@@ -74,6 +74,7 @@ class Companions:
 
 def own(row: Row, _: Companions) -> Question:
     answer, options = normalise_answer(row.required("answer")), _own_options(row)
+    accepted = dict.fromkeys(normalise_answer(str(each)) for each in _listed(row, "answers"))
     return Question(
         row["id"],
         row.required("video"),
@@ -82,7 +83,14 @@ def own(row: Row, _: Companions) -> Question:
         options,
         row["type"].casefold(),
         counting=row["type"].casefold() == "count" and answer.isdecimal() and not options,
+        also_right=tuple(each for each in accepted if each != answer),
+        quarters=tuple(int(each) for each in _listed(row, "quarters")),
     )
+
+
+def _listed(row: Row, column: str) -> list[Any]:
+    cell = row.cells.get(column)
+    return cell if isinstance(cell, list) else []
 
 
 def _own_options(row: Row) -> tuple[str, ...]:

@@ -51,6 +51,15 @@ class Question:
     spans: tuple[tuple[float, float], ...] = ()
     """Where the evidence is, in seconds."""
     benchmark: str = ""
+    also_right: tuple[str, ...] = ()
+    """Other accepted answers, normalised."""
+    quarters: tuple[int, ...] = ()
+    """Which quarters of the video, from 0 to 3, show the answer. Empty if that is not known."""
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """Every accepted answer."""
+        return (self.answer, *self.also_right)
 
     @cached_property
     def words(self) -> tuple[str, ...]:
@@ -67,6 +76,6 @@ class Question:
         """1 or 0; or VQA's min(agreeing / 3, 1), averaged over each nine of the ten votes."""
         prediction = normalise_answer(prediction)
         if not self.votes:
-            return float(prediction == self.answer)
+            return float(prediction in self.answers)
         agree = self.votes.count(prediction)
         return sum(min((agree - (v == prediction)) / 3, 1) for v in self.votes) / len(self.votes)
