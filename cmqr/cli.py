@@ -14,7 +14,6 @@ from typing import Annotated, Any
 import typer
 
 from cmqr.errors import CmqrError
-from cmqr.files import check_free
 from cmqr.progress import progress_bars
 
 Questions = Annotated[
@@ -125,35 +124,10 @@ def evaluate(
     causes: Causes = False,
 ) -> dict[str, Any]:
     """Score a checkpoint: overall, by slice, and without the video."""
-    from cmqr.data.folder import VideoFolder
-    from cmqr.data.reading import read_questions
-    from cmqr.evaluation import marks, run
-    from cmqr.evaluation.analysis import Analysis
-    from cmqr.evaluation.causes import count_causes, find_causes
-    from cmqr.explain.explainer import load
+    from cmqr.evaluation.command import evaluate_files
     from cmqr.terminal import print_evaluation
 
-    if out:
-        check_free(out)
-    data = read_questions(questions), VideoFolder(videos), questions.name
-    model, other = load(checkpoint), load(against) if against else None
-    with progress_bars() as progress:
-        result, examples = run.evaluate(model, *data, progress)
-        analysis = Analysis(result)
-        summary = dict(analysis.summary)
-        tags = analysis.tagged(marks.Marks(marks.default_path()).by_case("tag"))
-        summary["slices"] = summary["slices"] | {"tag": analysis.table(tags)}
-        if out:
-            result.save(out, (model, examples))
-        if causes:
-            found = find_causes(
-                model, analysis.cases, lambda case: examples.sources[case.video], progress
-            )
-            summary["causes"] = count_causes(analysis.cases, found)
-        if other:
-            summary["comparison"] = analysis.compare(
-                Analysis(run.evaluate(other, *data, progress)[0])
-            )
+    summary = evaluate_files(questions, videos, checkpoint, out=out, against=against, causes=causes)
     (print_json if as_json else print_evaluation)(summary)
     return summary
 

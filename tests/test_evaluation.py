@@ -17,6 +17,7 @@ from cmqr.evaluation.browsing import Browser, Query
 from cmqr.evaluation.calibration import calibration_error
 from cmqr.evaluation.marks import Marks
 from cmqr.evaluation.run import evaluate, load_run
+from cmqr.evaluation.scene_search import search_scenes
 from cmqr.evaluation.slices import worst_slices
 from cmqr.evaluation.spreadsheet import to_csv
 from cmqr.evaluation.synonyms import near_synonyms
@@ -172,7 +173,9 @@ def test_each_cause_comes_from_its_test(changes, looks_at, cause):
         "prediction": "no",
         "no_video_prediction": "?",
     }
-    found = causes.find_cause(pd.Series(case | changes), lambda _: inquiry(looks_at))
+    found = causes.find_cause(
+        pd.Series(case | changes), lambda c: search_scenes(inquiry(looks_at), [c.answer])
+    )
     assert (found.name, found.clips) == (cause, [CLIP] if cause == causes.WRONG_SCENE else None)
 
 
@@ -186,7 +189,10 @@ def test_an_answer_that_no_scene_gives_is_right_scene_wrong_answer():
             "no_video_prediction": "?",
         }
     )
-    assert causes.find_cause(case, lambda _: inquiry()).name == causes.RIGHT_SCENE
+    assert (
+        causes.find_cause(case, lambda c: search_scenes(inquiry(), [c.answer])).name
+        == causes.RIGHT_SCENE
+    )
 
 
 def test_near_synonyms_are_not_opposites():

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import pandas as pd
-import torch
 
-from cmqr.errors import CmqrError
+from cmqr.evaluation.scene_search import Search, search_case
 from cmqr.evaluation.synonyms import near_synonyms
 from cmqr.explain.explainer import Explainer
-from cmqr.explain.inquiry import Inquiry
 from cmqr.progress import Progress, silent
 from cmqr.video import Source
 
@@ -38,43 +35,17 @@ class Cause:
     """Whether some scene gives a wrong answer that was as likely as the right one."""
 
 
-def find_cause(case: Any, inquire: Callable[[Any], Inquiry]) -> Cause:
+def find_cause(case: Any, search: Callable[[Any], Search | None]) -> Cause:
     if case.task == "open" and case.answer_rank == 0:
         return Cause(OUTSIDE)
     if near_synonyms(case.prediction, case.answer):
         return Cause(SYNONYM)
     if case.prediction == case.no_video_prediction:
         return Cause(IGNORED)
-    inquiry = inquire(case)
-    try:
-        return _search_scenes(inquiry, inquiry.candidate(case.answer))
-    except CmqrError:
+    found = search(case)
+    if found is None:
         return Cause(OUTSIDE)
-
-
-def _search_scenes(inquiry: Inquiry, right: int) -> Cause:
-    """Pins each possible causal scene; a model with no selector is shown only those clips."""
-    config = inquiry.network.config
-    scenes = list(combinations(range(inquiry.clips), min(config.k, inquiry.clips)))
-    masks = (
-        torch.zeros(len(scenes), inquiry.clips)
-        .scatter(1, torch.tensor(scenes), 1)
-        .to(inquiry.device)
-    )
-    log_probs = (
-        inquiry.run(selection=masks) if config.selection else inquiry.run(clips=masks)
-    ).log_probs
-    winners, usual = log_probs.argmax(-1), inquiry.trace.log_probs[0]
-
-    distance = (usual - usual[right]).abs()
-    distance[[right, inquiry.best, *(i for i, label in enumerate(inquiry.labels) if not label)]] = (
-        torch.inf
-    )
-    by_luck = bool((winners == distance.argmin()).any()) if distance.min() < torch.inf else None
-    if not (winners == right).any():
-        return Cause(RIGHT_SCENE, by_luck=by_luck)
-    best = torch.where(winners == right, log_probs[:, right], -torch.inf).argmax()
-    return Cause(WRONG_SCENE, list(scenes[best]), by_luck)
+    return Cause(WRONG_SCENE if found.clips else RIGHT_SCENE, found.clips, found.by_luck)
 
 
 def find_causes(
@@ -86,11 +57,11 @@ def find_causes(
     """The cause of each error, by its case's key."""
     errors, causes = cases[cases.correct == 0].sort_values("content"), {}
 
-    def inquire(case: Any) -> Inquiry:
-        return model.ask(source_of(case), case.question, case.options).inquiry
+    def search(case: Any) -> Search | None:
+        return search_case(model, source_of(case), case.question, case.options, [case.answer])
 
     for done, case in enumerate(errors.itertuples(), 1):
-        causes[case.case] = find_cause(case, inquire)
+        causes[case.case] = find_cause(case, search)
         progress("Testing errors", done, len(errors))
     return causes
 

@@ -18,6 +18,7 @@ from cmqr.data.folder import Library
 from cmqr.data.question import Question
 from cmqr.data.table import read_json
 from cmqr.errors import CmqrError
+from cmqr.evaluation.answering import answer_all
 from cmqr.evaluation.spreadsheet import to_csv
 from cmqr.explain.explainer import Explainer
 from cmqr.files import check_free
@@ -107,27 +108,13 @@ def evaluate(
 def predict(
     model: Explainer, examples: Examples, dataset: str = "", progress: Progress = silent
 ) -> Run:
-    """Answers every question twice: with its video, and with none."""
-    predictor, done = model.predictor, 0
-    seeing, blind = (np.empty(len(examples), object) for _ in range(2))
-    confidence = np.empty(len(examples))
-    for batch in predictor.batches(examples):
-        trace = predictor(batch)
-        seeing[batch.index] = predictor.best(examples, batch, trace)
-        blind[batch.index] = predictor.best(examples, batch, predictor.without_video(batch))
-        confidence[batch.index] = trace.log_probs.amax(-1).exp().cpu()
-        done += len(batch.index)
-        progress("Answering", done, len(examples))
-
+    replies = answer_all(model, examples, progress)
     ranks = {answer: rank for rank, answer in enumerate(model.checkpoint.answers, 1)}
     durations = [model.backbone.duration(source) for source in examples.videos]
     rows = []
-    for i, question in enumerate(examples.questions):
-        source, task = (
-            examples.sources[question.video],
-            predictor.task(question.words, question.options),
-        )
-        numeric = question.counting and seeing[i].isdecimal()
+    for i, (question, reply) in enumerate(zip(examples.questions, replies, strict=True)):
+        source, task = examples.sources[question.video], reply.task
+        numeric = question.counting and reply.prediction.isdecimal()
         rows.append(
             {
                 "id": question.id,
@@ -135,12 +122,12 @@ def predict(
                 "question": question.text,
                 "options": list(question.options),
                 "answer": question.answer,
-                "prediction": seeing[i],
-                "confidence": round(confidence[i], 6),
-                "correct": question.credit(seeing[i]),
-                "no_video_prediction": blind[i],
-                "no_video_correct": question.credit(blind[i]),
-                "squared_error": (int(seeing[i]) - int(question.answer)) ** 2
+                "prediction": reply.prediction,
+                "confidence": round(reply.confidence, 6),
+                "correct": question.credit(reply.prediction),
+                "no_video_prediction": reply.no_video_prediction,
+                "no_video_correct": question.credit(reply.no_video_prediction),
+                "squared_error": (int(reply.prediction) - int(question.answer)) ** 2
                 if numeric
                 else np.nan,
                 "type": question.type,
