@@ -14,6 +14,7 @@ from typing import Annotated, Any
 import typer
 
 from cmqr.errors import CmqrError
+from cmqr.printable import encodable, printable
 from cmqr.progress import progress_bars
 
 Questions = Annotated[
@@ -73,7 +74,7 @@ def extract(
         print_json({"count": stored, "store": str(backbone.store.folder), "unreadable": unreadable})
     else:
         print_unreadable(unreadable)
-        typer.echo(f"The features of {stored:,} videos are in {backbone.store.folder}.")
+        say(f"The features of {stored:,} videos are in {backbone.store.folder}.")
     if not stored:
         raise CmqrError("None of the videos could be read.")
 
@@ -182,7 +183,22 @@ def crossroads(
         write_world(
             find_crossing(f"{shortcut}-{strength}-s{seed}-train-0").world, out, most, progress
         )
-    typer.echo(f"Wrote train.csv, val.csv, test.csv, shifted.csv and videos/ in {out}.")
+    say(f"Wrote train.csv, val.csv, test.csv, shifted.csv and videos/ in {out}.")
+
+
+def check_typed(*texts: str | None) -> None:
+    """A file's name may be any bytes, but words with a letter lost would be misread."""
+    for text in texts:
+        if text and encodable(text) != text:
+            raise _not_utf8(text)
+
+
+def _not_utf8(text: str) -> CmqrError:
+    return CmqrError(f"“{text[:80]}” has a character that is not valid UTF-8; retype or rename it.")
+
+
+def say(line: str, err: bool = False) -> None:
+    typer.echo(printable(line), err=err)
 
 
 def print_json(content: object) -> None:
@@ -207,7 +223,16 @@ def run_commands(*commands: Callable[..., object]) -> None:
     except CmqrError as error:
         sys.exit(str(error))
     except OSError as error:
-        sys.exit(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+        where = f": {error.filename}" if error.filename else ""
+        sys.exit(printable(f"{error.strerror or error}{where}."))
+    except UnicodeEncodeError as error:
+        if error.encoding != "utf-8":
+            raise
+        sys.exit(str(_not_utf8(error.object[max(error.start - 40, 0) :])))
+    except RecursionError as error:
+        if "JSON" not in str(error):
+            raise
+        sys.exit("A JSON file or setting is nested too deeply to be read.")
 
 
 def main() -> None:

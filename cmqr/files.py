@@ -49,12 +49,19 @@ def bundled(folder: str) -> Path:
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yields a scratch path for a file, which takes `target`'s place only once it is whole."""
+    with scratch_beside(target) as scratch:
+        draft = scratch / target.name
+        yield draft
+        draft.replace(target)
+
+
+@contextmanager
+def scratch_beside(target: Path) -> Iterator[Path]:
+    """A passing folder on `target`'s disk. A failure to write in it is reported as `target`'s."""
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".writing-") as scratch:
-            draft = Path(scratch) / target.name
-            yield draft
-            draft.replace(target)
+            yield Path(scratch)
     except OSError as error:
         raise CmqrError(f"Could not write {target}: {error.strerror or error}.") from error
 

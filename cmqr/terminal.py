@@ -1,4 +1,4 @@
-"""Prints results for people. Users' text is never read as markup."""
+"""Prints results for people. Users' text is never read as markup, nor obeyed as a control."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 from cmqr.evaluation.tables import Table, audit_table, evaluation_tables, unreadable_table
+from cmqr.printable import printable
 
 if TYPE_CHECKING:
     from cmqr.evaluation.audit import Audit
@@ -15,14 +16,15 @@ if TYPE_CHECKING:
 def print_tables(*tables: Table) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     for table in tables:
-        drawn = RichTable(*table.columns, box=box.SIMPLE_HEAD, show_edge=False)
+        drawn = RichTable(*map(printable, table.columns), box=box.SIMPLE_HEAD, show_edge=False)
         for column in drawn.columns:
             column.overflow = "fold"
         for row in table.rows:
-            drawn.add_row(*row)
-        console.print(table.title, style="bold")
+            drawn.add_row(*map(printable, row))
+        console.print(printable(table.title), style="bold")
         console.print(drawn)
-        console.print(table.note + "\n" * bool(table.note))
+        note = "\n".join(map(printable, table.note.split("\n")))
+        console.print(note + "\n" * bool(note))
 
 
 def print_evaluation(summary: dict[str, Any]) -> None:

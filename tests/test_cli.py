@@ -1,10 +1,14 @@
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 
+from cmqr import Explanation
 from tests.planted import COLOUR, facts
 from viz import cli
 from viz.examples import examples
@@ -91,6 +95,72 @@ def test_audit_prints_a_table_and_writes_a_report_without_overwriting_one(
     assert 0 <= json.loads(cmqr("audit", *on_planted, "--sample", 2, "--json")[1])["needle"] <= 1
 
 
+def test_out_replaces_a_users_file_only_by_force(cmqr, tiny, planted, tmp_path):
+    holiday = shutil.copy(planted / "videos/test1.mp4", tmp_path / "holiday.mp4")
+    config = shutil.copytree(planted / "tiny", tmp_path / "mine") / "config.json"
+    explain = "explain", planted / "videos/test0.mp4", COLOUR, "--checkpoint", planted / "tiny"
+    for path in (holiday, config):
+        before = path.read_bytes()
+        assert "--force" in cmqr(*explain, "--out", path)[0]
+        assert path.read_bytes() == before
+        assert cmqr(*explain, "--out", path, "--force")[0] == 0
+        assert path.read_bytes() != before
+        assert cmqr(*explain, "--out", path)[0] == 0
+
+
+@pytest.mark.parametrize("command", [["evaluate"], ["audit", "--sample", 1, "--trials", 1]])
+def test_report_refuses_a_users_page_before_the_work(cmqr, on_planted, tmp_path, command):
+    (tmp_path / "index.html").write_text("<p>mine")
+    arguments = *command, *on_planted, "--report", "index.html"
+    message, out = cmqr(*arguments)
+    assert ("--force" in message, out) == (True, "")
+    assert (tmp_path / "index.html").read_text() == "<p>mine"
+    assert [cmqr(*arguments, "--force")[0], cmqr(*arguments)[0]] == [0, 0]
+
+
+CONTROLS = "\x1b]0;title\x07\x9b2J\x08\r\u202e"
+OBEYED = re.compile("[\0-\x09\x0b-\x1f\x7f-\x9f\u202e]")
+
+
+def test_control_characters_reach_neither_the_terminal_nor_the_svg(cmqr, tiny, planted, tmp_path):
+    video = shutil.copy(planted / "videos/test0.mp4", tmp_path / f"a{CONTROLS}.mp4")
+    options = "--option", f"red{CONTROLS}", "--option", f"blue{CONTROLS}"
+    explain = "explain", video, f"which{CONTROLS} is it?", "--checkpoint", planted / "tiny"
+    status, out = cmqr(*explain, *options, "--attribution", "--out", "why.svg")
+    assert (status, OBEYED.findall(out)) == (0, [])
+    assert "which�]0;title" in out
+    assert "which�]0;title" in "".join(ElementTree.parse(tmp_path / "why.svg").getroot().itertext())
+    as_json = cmqr(*explain, "--json")[1]
+    assert (json.loads(as_json)["video"], OBEYED.findall(as_json)) == (video.name, [])
+    assert cmqr("explain", f"b{CONTROLS}.mp4", "what?", *explain[3:])[0].startswith(
+        "Could not open b�]0;title"
+    )
+
+
+def test_control_characters_in_a_question_file_reach_neither_table_nor_report(
+    cmqr, on_planted, tmp_path
+):
+    rows = [
+        {"video": video, "question": COLOUR, "answer": f"red{CONTROLS}", "type": f"a{CONTROLS}"}
+        for video in ("test0", f"gone{CONTROLS}")
+    ]
+    (tmp_path / "odd.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    status, out = cmqr("evaluate", *on_planted, "--questions", "odd.jsonl", "--report", "r.html")
+    assert status == 0
+    for shown in (out, (tmp_path / "r.html").read_bytes().decode()):
+        assert ("gone�" in shown, OBEYED.findall(shown)) == (True, [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a file's name must be Unicode")
+def test_a_video_whose_name_is_not_utf8_is_explained(cmqr, tiny, planted, tmp_path):
+    video = shutil.copy(planted / "videos/test0.mp4", tmp_path / os.fsdecode(b"caf\xe9.mp4"))
+    for out in ("why.html", os.fsdecode(b"caf\xe9 why.mp4"), "why.json"):
+        assert (
+            cmqr("explain", video, COLOUR, "--checkpoint", planted / "tiny", "--out", out)[0] == 0
+        )
+    assert Explanation.load(tmp_path / "why.json").video == "caf�.mp4"
+
+
 def test_extract_reads_a_folder(cmqr, planted):
     status, out = cmqr(
         "extract", "--videos", planted / "videos", "--preset", planted / "preset.json", "--json"
@@ -104,6 +174,11 @@ def test_extract_reads_a_folder(cmqr, planted):
         (["explain", "gone.mp4", "what?"], "Could not open gone.mp4"),
         (["explain", "v.mp4", ""], "The question is empty"),
         (["explain", "v.mp4", "what?", "--out", "v.mp4"], "is the video itself"),
+        (["explain", "v.mp4", "what?", "--out", "v.mp4", "--force"], "is the video itself"),
+        (["explain", "v.mp4", "which caf\udce9?"], "“which caf�?” has a character that is not"),
+        (["explain", "v.mp4", "what?", "--option", "a", "--option", "\udce9"], "not valid UTF-8"),
+        (["explain", "v.mp4", "what?", "--checkpoint", "caf\udce9"], "caf�"),
+        (["extract", "--videos", ".", "--set", "model.k=" + "[" * 100_000], "too deeply"),
         (["explain", "v.mp4", "what?", "--out", "why.doc"], "extension must be"),
         (["explain", "v.mp4", "what?", "--checkpoint", "nothing"], "no checkpoint “nothing”"),
         (["evaluate", "--questions", "gone.csv", "--videos", "."], "Could not open gone.csv"),

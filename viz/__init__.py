@@ -18,10 +18,18 @@ def show(why: "Explanation", height: int = 900) -> "Inline":
 
 
 def save(
-    why: "Explanation", path: str | Path, video: str | Path | None = None, word: str | None = None
+    why: "Explanation",
+    path: str | Path,
+    video: str | Path | None = None,
+    word: str | None = None,
+    *,
+    force: bool = False,
 ) -> None:
-    """Writes HTML, PDF, SVG, PNG, MP4 or JSON, by the extension. An MP4 needs the `video` again."""
+    """Writes HTML, PDF, SVG, PNG, MP4 or JSON, by the extension. An MP4 needs the `video` again.
+
+    It replaces only an earlier export, unless `force` is true.
+    """
     from cmqr.video import VideoFile
     from viz.figures.exports import write_export
 
-    write_export(why, Path(path), VideoFile(Path(video)) if video else None, word)
+    write_export(why, Path(path), VideoFile(Path(video)) if video else None, word, force)

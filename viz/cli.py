@@ -9,9 +9,11 @@ import typer
 
 from cmqr import cli
 from cmqr.errors import CmqrError
-from cmqr.files import replacing
 
 Report = Annotated[Path | None, typer.Option(help="Write an HTML report with plots to this file.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace that file even if it is not an earlier export.")
+]
 Clips = Annotated[list[int] | None, typer.Option(help="A clip, counted from 0. May be repeated.")]
 
 
@@ -37,13 +39,15 @@ def explain(
     out: Annotated[
         Path | None, typer.Option(help="Also write .html, .pdf, .svg, .png, .mp4 or .json.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Answer a question about a video, and say why."""
     from cmqr import Intervention, load
     from cmqr.video import VideoFile
-    from viz.figures.exports import export_form, write_export
+    from viz.figures.exports import check_export, write_export
     from viz.figures.text import print_explanation
 
+    cli.check_typed(question, *(option or ()), attribute, word)
     span = (
         None
         if start is None and end is None
@@ -51,13 +55,13 @@ def explain(
     )
     source = VideoFile(video, span)
     if out:
-        export_form(out, source)
+        check_export(out, source, force)
     do = Intervention(drop_clips=drop or (), select=select or None)
     why = load(checkpoint).explain(
         source, question, option or (), intervention=do, attribution=attribute or attribution
     )
     if out:
-        write_export(why, out, source, word)
+        write_export(why, out, source, word, force)
     if as_json:
         cli.print_json(why.to_dict())
     else:
@@ -105,14 +109,15 @@ def evaluate(
     against: cli.Against = None,
     causes: cli.Causes = False,
     report: Report = None,
+    force: Force = False,
 ) -> None:
     """Score a checkpoint: overall, by slice, and without the video."""
-    _check_report(report)
+    _check_report(report, force)
     summary = cli.evaluate(questions, videos, checkpoint, as_json, out, against, causes)
     for path in filter(None, (report, out and out / "report.html")):
         from viz.figures.reports import evaluation_report
 
-        _write_report(path, evaluation_report(summary))
+        _write_report(path, evaluation_report(summary), force)
 
 
 def audit(
@@ -123,9 +128,10 @@ def audit(
     sample: cli.Sample = 100,
     trials: cli.Trials = 200,
     report: Report = None,
+    force: Force = False,
 ) -> None:
     """Test whether a checkpoint's pictures can be believed. Without --json it writes audit.html."""
-    _check_report(report)
+    _check_report(report, force)
     found = cli.audit(questions, videos, checkpoint, as_json, sample, trials)
     if report or not as_json:
         from viz.figures.reports import audit_report
@@ -133,7 +139,7 @@ def audit(
         unused = (
             path for n in count(1) if not (path := Path(f"audit{f'-{n}' * (n > 1)}.html")).exists()
         )
-        _write_report(report or next(unused), audit_report(found))
+        _write_report(report or next(unused), audit_report(found), force)
 
 
 def check(checkpoint: cli.CheckpointName = "default") -> None:
@@ -150,15 +156,21 @@ def check(checkpoint: cli.CheckpointName = "default") -> None:
     typer.echo("Everything is downloaded, and cmqr now works offline.")
 
 
-def _check_report(path: Path | None) -> None:
-    if path and path.suffix.lower() not in (".html", ".htm"):
+def _check_report(path: Path | None, force: bool) -> None:
+    from cmqr.exporting import check_replaceable
+
+    if path is None:
+        return
+    if path.suffix.lower() not in (".html", ".htm"):
         raise CmqrError(f"The report is HTML, so {path.name} must end in .html.")
+    check_replaceable(path, force)
 
 
-def _write_report(path: Path, page: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8")
-    typer.echo(f"The report is in {path}.", err=True)
+def _write_report(path: Path, page: str, force: bool) -> None:
+    from cmqr.exporting import save_export
+
+    save_export(path, page.encode(), force)
+    cli.say(f"The report is in {path}.", err=True)
 
 
 def main() -> None:

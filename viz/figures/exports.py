@@ -4,18 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from cmqr import CmqrError, Explanation
-from cmqr.files import replacing
+from cmqr.exporting import check_replaceable, form_of, save_export
+from cmqr.files import scratch_beside
+from cmqr.printable import encodable
+from cmqr.progress import while_wanted
 from cmqr.video import Source, VideoFile
 from cmqr.video.playback import write_mp4
+from viz.figures.cleaning import cleaned
 from viz.figures.standalone import standalone_html
 from viz.figures.words import focus_word
 
 FORMS = ("html", "pdf", "svg", "png", "mp4", "json")
 
 
-def export_form(path: Path, source: Source | None = None) -> str:
-    form = path.suffix.lower().removeprefix(".")
-    if form not in FORMS:
+def check_export(path: Path, source: Source | None = None, force: bool = False) -> None:
+    if form_of(path) not in FORMS:
         raise CmqrError(
             f"Cannot write {path.name}: its extension must be one of {', '.join(FORMS)}."
         )
@@ -26,29 +29,39 @@ def export_form(path: Path, source: Source | None = None) -> str:
         and path.samefile(source.path)
     ):
         raise CmqrError(f"{path.name} is the video itself; write the explanation to another file.")
-    return form
+    check_replaceable(path, force)
 
 
 def write_export(
-    why: Explanation, path: Path, source: Source | None = None, word: str | int | None = None
+    why: Explanation,
+    path: Path,
+    source: Source | None = None,
+    word: str | int | None = None,
+    force: bool = False,
 ) -> None:
-    form, focus = export_form(path, source), focus_word(why, word)
-    if form == "mp4":
-        from viz.figures.movie import WIDTH, overlaid
-
-        if source is None:
-            raise CmqrError("An MP4 needs the video itself, as well as the explanation.")
-        if isinstance(source, VideoFile) and why.duration:
-            source = replace(source, span=(why.clips[0].start, why.clips[-1].end))
-        write_mp4(path, overlaid(why, source.shown_frames(WIDTH), focus))
-        return
+    check_export(path, source, force)
+    form, focus = form_of(path), focus_word(why, word)
     if form == "json":
-        content = why.model_dump_json().encode()
+        content = cleaned(why, encodable).model_dump_json().encode()
     elif form == "html":
         content = standalone_html(why, focus).encode()
+    elif form == "mp4":
+        content = _movie(cleaned(why), source, focus, path)
     else:
         from viz.figures.paper import paper_figure
 
-        content = paper_figure(why, focus, form)
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+        content = paper_figure(cleaned(why), focus, form)
+    save_export(path, content, force)
+
+
+def _movie(why: Explanation, source: Source | None, word: int | None, beside: Path) -> bytes:
+    from viz.figures.movie import WIDTH, overlaid
+
+    if source is None:
+        raise CmqrError("An MP4 needs the video itself, as well as the explanation.")
+    if isinstance(source, VideoFile) and why.duration:
+        source = replace(source, span=(why.clips[0].start, why.clips[-1].end))
+    with scratch_beside(beside) as scratch:
+        path = scratch / "movie.mp4"
+        write_mp4(path, while_wanted(overlaid(why, source.shown_frames(WIDTH), word)))
+        return path.read_bytes()

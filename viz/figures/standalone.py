@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cmqr import Explanation
 from viz import web
+from viz.figures.cleaning import cleaned
 from viz.figures.words import focus_word
 
 
@@ -14,6 +15,7 @@ def data_url(kind: str, content: bytes) -> str:
 
 
 def standalone_html(why: Explanation, word: int | None = None) -> str:
+    why = cleaned(why)
     shared = {
         name: path
         for name, path in web.modules().items()

@@ -7,6 +7,7 @@ import numpy as np
 from cmqr import Explanation
 from cmqr.evaluation.tables import Table
 from cmqr.terminal import print_tables
+from viz.figures.cleaning import cleaned
 
 
 def _share(value: float | None) -> str:
@@ -19,6 +20,7 @@ def _table(title: str, columns: Mapping[str, Sequence[str]], note: str = "") -> 
 
 
 def print_explanation(why: Explanation) -> None:
+    why = cleaned(why)
     found = why.attribution
     gradients = found.integrated_gradients if found else None
     lgcam = why.lgcam.appearance if why.lgcam else None
