@@ -14,6 +14,10 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", _BREAKS.sub(" ", text))
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def encodable(text: str) -> str:
     """With � for each lone surrogate, which is how Python holds a byte that was not UTF-8."""
     return _UNENCODABLE.sub("\ufffd", text)

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 from cmqr.evaluation.tables import Table, audit_table, evaluation_tables, unreadable_table
-from cmqr.printable import printable
+from cmqr.printable import printable, printable_lines
 
 if TYPE_CHECKING:
     from cmqr.evaluation.audit import Audit
@@ -20,11 +20,10 @@ def print_tables(*tables: Table) -> None:
         for column in drawn.columns:
             column.overflow = "fold"
         for row in table.rows:
-            drawn.add_row(*map(printable, row))
+            drawn.add_row(*map(printable_lines, row))
         console.print(printable(table.title), style="bold")
         console.print(drawn)
-        note = "\n".join(map(printable, table.note.split("\n")))
-        console.print(note + "\n" * bool(note))
+        console.print(printable_lines(table.note) + "\n" * bool(table.note))
 
 
 def print_evaluation(summary: dict[str, Any]) -> None:

@@ -14,9 +14,12 @@ from PIL import Image
 
 import viz
 from cmqr import CmqrError, Explanation, read_video
+from cmqr.evaluation.tables import Table
 from cmqr.printable import printable
 from cmqr.progress import Abandoned, abandoned_when
+from cmqr.terminal import print_tables
 from tests.planted import write_video
+from viz import web
 from viz.figures.exports import FORMS
 
 SAVED = Path(__file__).parent / "formats/v1/explanation.json"
@@ -107,6 +110,13 @@ def test_any_text_becomes_one_line_that_xml_accepts(text):
 def test_ordinary_text_in_any_script_is_left_alone():
     text = "café\u00a0猫 می\u200cخواهم 👩\u200d🔬 <&>"
     assert printable(text) == text
+
+
+def test_a_tables_cell_keeps_its_lines(capsys):
+    table = Table("Title", ("controls",), [("first\nsecond\x1b",)])
+    print_tables(table)
+    assert re.search(r"first *\n *second�", capsys.readouterr().out)
+    assert "first\nsecond�" in web.render("report.html", style="", tables=[table], plots=[])
 
 
 def test_an_abandoned_movie_stops_part_way_and_leaves_no_file(why, video, tmp_path):

@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from cmqr.printable import printable
+from cmqr.printable import printable_lines
 from viz.figures import palette
 
 STATIC = Path(__file__).parent / "static"
@@ -13,8 +13,8 @@ _templates = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
     undefined=StrictUndefined,
-    # Markup is a subclass of str, and keeps its lines.
-    finalize=lambda value: printable(value) if type(value) is str else value,
+    # Markup is a subclass of str, and must stay markup.
+    finalize=lambda value: printable_lines(value) if type(value) is str else value,
 )
 
 
