@@ -83,6 +83,9 @@ class Examples:
     def __len__(self) -> int:
         return len(self.questions)
 
+    def source_of(self, question: Question) -> Source:
+        return self.sources[question.video]
+
     def batch(
         self,
         index: Int[np.ndarray, " batch"],
