@@ -48,7 +48,7 @@ def extract(
     from cmqr.data.folder import VideoFolder
     from cmqr.features import extraction
     from cmqr.features.backbone import Backbone
-    from cmqr.hardware import best_device
+    from cmqr.hardware import best_device, claim_device
     from cmqr.terminal import print_unreadable
     from cmqr.training.presets import load_preset
     from cmqr.video import VideoFile
@@ -59,8 +59,9 @@ def extract(
     files = list(VideoFolder(videos).files.items())
     if not files:
         raise CmqrError(f"There are no videos or images in {videos[0]}.")
-    state = PartialState(cpu=best_device().type == "cpu")
-    backbone = Backbone(recipe.backbone, state.device)
+    state = PartialState(cpu=claim_device().type == "cpu")
+    # Accelerate has now chosen each process's GPU, but its own `device` may lack the number.
+    backbone = Backbone(recipe.backbone, best_device())
     mine = {
         name: VideoFile(path) for name, path in files[state.process_index :: state.num_processes]
     }

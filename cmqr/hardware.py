@@ -7,14 +7,40 @@ from functools import cache
 
 import torch
 
+from cmqr.errors import CmqrError
+
 
 def best_device() -> torch.device:
-    """`CMQR_DEVICE` if set; otherwise CUDA, Apple's MPS or the CPU, in that order."""
-    if name := os.environ.get("CMQR_DEVICE"):
+    """`CMQR_DEVICE` if set; otherwise CUDA or the CPU.
+
+    Apple's MPS must be asked for: torch can crash when several threads drive it, as the app's do.
+    """
+    name = os.environ.get("CMQR_DEVICE", "").strip().lower()
+    name = name or ("cuda" if torch.cuda.is_available() else "cpu")
+    if name == "cpu" or (name == "mps" and torch.backends.mps.is_available()):
         return torch.device(name)
-    if torch.cuda.is_available():
-        return torch.device("cuda", torch.cuda.current_device())
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    if gpus and name in ("cuda", *gpus):
+        return torch.device(gpus[torch.cuda.current_device()] if name == "cuda" else name)
+    there = ", ".join(["cpu", *gpus, *["mps"] * torch.backends.mps.is_available()])
+    raise CmqrError(f"CMQR_DEVICE is “{name}”, and this machine has only {there}.")
+
+
+def claim_device() -> torch.device:
+    """`best_device`, made this thread's current GPU, which is where Accelerate then works.
+
+    Call it before Accelerate starts. With several processes, Accelerate gives each its own GPU.
+    """
+    device = best_device()
+    if device.type == "cuda":
+        if int(os.environ.get("LOCAL_WORLD_SIZE", 1)) == 1:
+            torch.cuda.set_device(device)
+        elif ":" in os.environ.get("CMQR_DEVICE", ""):
+            raise CmqrError(
+                "CMQR_DEVICE names one GPU for several processes; "
+                "choose their GPUs with CUDA_VISIBLE_DEVICES."
+            )
+    return device
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
@@ -24,8 +50,10 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cpu":
         native = torch.backends.cpu.get_cpu_capability() == "AVX512"
         return torch.bfloat16 if native and torch.cpu._is_avx512_bf16_supported() else torch.float32
-    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
-        return torch.bfloat16
+    if device.type == "cuda":
+        with torch.cuda.device(device):
+            if torch.cuda.is_bf16_supported(including_emulation=False):
+                return torch.bfloat16
     return torch.float16
 
 
