@@ -193,10 +193,29 @@ def test_a_mistake_ends_in_one_sentence(cmqr, tmp_path, arguments, sentence):
     assert (out, message.count("\n")) == ("", 0)
 
 
+def test_a_classroom_gets_a_key_unless_it_has_a_password_or_is_meant_to_be_open(cmqr, monkeypatch):
+    def access(*options):
+        served = []
+        monkeypatch.setattr("viz.server.launch.serve", lambda *given: served.extend(given))
+        assert cmqr("app", *options)[0] == 0
+        studio, _, access = served
+        studio.close()
+        return studio.shared, access.password, access.key
+
+    first, second = access("--classroom"), access("--classroom", "--password", "")
+    assert (first[0], len(first[2]), len(second[2])) == (True, 10, 10)
+    assert first[2] != second[2]
+    assert access("--classroom", "--password", "sesame") == (True, "sesame", None)
+    assert access("--classroom", "--no-key") == (True, None, None)
+    assert access() == (False, None, None)
+    monkeypatch.setenv("SPACE_ID", "a/space")
+    assert access() == (True, None, None)
+
+
 def test_after_check_everything_works_offline(cmqr, monkeypatch, tmp_path):
     status, out = cmqr("check")
     assert status == 0
-    assert out.startswith(("Device: CPU", "Device: CUDA", "Device: Apple"))
+    assert out.startswith(("Device: CPU", "Device: CUDA"))
     monkeypatch.setenv("CMQR_CACHE", str(tmp_path / "empty"))
     unplugged = "import socket, viz.cli; socket.socket.connect = None; viz.cli.main()"
     command = [

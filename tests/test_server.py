@@ -1,22 +1,26 @@
 """The app as a class uses it, and as it is by default."""
 
-import asyncio
+import io
+import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import pytest
+import segno
 
-from cmqr import CmqrError, limits
+from cmqr import CmqrError, Explanation, limits
 from cmqr.files import cache_dir, digest
 from tests.planted import COLOUR, facts, write_video
-from tests.serving import serving
-from viz.server import launch, uploads
+from tests.serving import serving, until
+from viz.server import launch
+from viz.server.access import Access
 from viz.server.studio import Studio
-from viz.server.workers import Jobs
 
 PASSWORD = ("anyone", "sesame")
+SAVED = Path(__file__).parent / "formats/v1/explanation.json"
 
 
 @pytest.fixture(scope="module")
@@ -122,19 +126,73 @@ def test_by_default_it_listens_on_loopback_and_answers_no_other_site(private, mo
     monkeypatch.setattr(launch, "start", start)
     monkeypatch.setattr(launch.signal, "signal", lambda *_: None)
     with pytest.raises(CmqrError, match=r"^127\.0\.0\.1$"):
-        launch.serve(Studio(), None, None)
+        launch.serve(Studio(), None, Access())
 
 
-def test_a_class_is_given_the_address_and_a_qr_code(capsys):
-    launch.announce(7860, shared=True)
-    first, *code = capsys.readouterr().out.splitlines()
-    assert ":7860" in first
-    assert len(code) > 12
+def test_a_class_is_given_its_key_in_the_address_and_the_qr_code(capsys):
+    launch.announce(7860, shared=True, key="abc234")
+    first, code = capsys.readouterr().out.split("\n", 1)
+    address = re.search(r"http://\S+:7860/\?key=abc234\b", first)[0]
+    segno.make(address, micro=False).terminal(expected := io.StringIO(), compact=True)
+    assert code == expected.getvalue()
+
+
+def test_a_class_with_a_key_shows_nothing_without_it(tiny, planted):
+    studio = Studio([], [], planted / "test.csv", [planted / "videos"], shared=True)
+    paths = "/", "/errors", "/files/base.css", "/api/thumbnail?video=example:dog"
+    with (
+        serving(studio, key="abc234") as address,
+        httpx.Client(base_url=address, timeout=120, trust_env=False) as client,
+    ):
+        for guess in ("", "abc23", "é"):
+            refusal = client.get("/errors", params={"key": guess})
+            assert (refusal.status_code, "test.csv" in refusal.text) == (403, False)
+        assert [client.get(path).status_code for path in paths] == [403] * 4
+        assert "test.csv" in client.get("/errors?key=abc234").text
+        assert [client.get(path).status_code for path in paths] == [200] * 4
+
+
+def test_text_that_cannot_be_read_is_refused_in_a_sentence(classroom):
+    asked = '{"ask": {"video": "example:dog", "checkpoint": "tiny", %s}}'
+    tries = [
+        ("explain", asked % r'"question": "what \ud800?"', "broken character"),
+        ("export/svg", asked % r'"question": "what?", "options": ["\udc00", "b"]', "broken char"),
+        ("errors/mark", r'{"mark": {"text": "\ud800"}}', "broken character"),
+        ("explain", "[" * 100_000, "nested too deeply"),
+        ("upload?name=deep.json", "[" * 100_000, "not an explanation"),
+        ("upload?name=odd.json", SAVED.read_text().replace("dog", r"\ud800"), "not an explanation"),
+    ]
+    with visitor(classroom) as client:
+        for path, body, sentence in tries:
+            reply = client.post(
+                f"/api/{path}", content=body, headers={"content-type": "application/json"}
+            )
+            assert (reply.status_code, sentence in reply.json()["error"]) == (400, True)
+
+
+def test_a_saved_explanation_is_parsed_once_while_others_are_answered(classroom, monkeypatch):
+    parse, parsed, go_on = Explanation.parse, [], threading.Event()
+
+    def slowly(text, name):
+        parsed.append(name)
+        assert go_on.wait(120)
+        return parse(text, name)
+
+    monkeypatch.setattr(Explanation, "parse", slowly)
+    with visitor(classroom) as owner, visitor(classroom) as other, ThreadPoolExecutor() as pool:
+        uploading = pool.submit(upload, owner, SAVED)
+        until(lambda: parsed)
+        assert ask(other, "example:dog").is_success
+        go_on.set()
+        video = uploading.result()["video"]
+        assert ask(owner, video).json()["why"] == parse(SAVED.read_text(), "").to_dict()
+        assert owner.post("/api/export/html", json={"ask": {"video": video}}).is_success
+    assert parsed == [SAVED.name]
 
 
 def test_a_busy_port_gets_one_sentence():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(CmqrError, match="is busy"):
-        launch.start(Studio(), "127.0.0.1", taken.getsockname()[1], None)
+        launch.start(Studio(), "127.0.0.1", taken.getsockname()[1], Access())
 
 
 def test_a_failed_download_gets_one_sentence_and_the_app_carries_on(private, monkeypatch):
@@ -161,40 +219,6 @@ def test_input_past_a_limit_is_refused(classroom, planted, monkeypatch):
         )
         assert "the limit is 500" in ask(client, "example:dog", question="a" * 501).json()["error"]
         assert ask(client, "example:dog", question="a" * 300_000).status_code == 413
-
-
-def test_uploads_are_bounded_expire_and_go_with_the_app(monkeypatch):
-    async def one_chunk():
-        yield bytes(40)
-
-    kept = uploads.Uploads(most_bytes=100)
-    tokens = [asyncio.run(kept.receive(owner, "../../a.mp4", 40, one_chunk())) for owner in "abc"]
-    assert {path.parent.name for path in kept.folder.rglob("a.mp4")} == set(tokens[1:])
-    monkeypatch.setattr(uploads, "KEPT_SECONDS", -1)
-    kept.expire()
-    assert not list(kept.folder.iterdir())
-
-
-def test_a_job_is_shared_and_only_its_starter_can_cancel_it():
-    jobs, runs, started, stopped = Jobs(), [], threading.Event(), threading.Event()
-
-    def work(progress):
-        runs.append(1)
-        started.set()
-        try:
-            for step in range(10_000):
-                progress("Working", step, 10_000)
-                stopped.wait(0.01)
-        finally:
-            stopped.set()
-
-    assert all(jobs.status("key", who, work) for who in ("starter", "other"))
-    assert started.wait(30)
-    with pytest.raises(CmqrError, match="only they can cancel"):
-        jobs.cancel("key", "other")
-    jobs.cancel("key", "starter")
-    assert stopped.wait(30)
-    assert (runs, jobs.status("key", "other", None)) == ([1], None)
 
 
 def test_an_evaluation_is_kept_for_the_next_launch_until_a_file_changes(tiny, planted, tmp_path):

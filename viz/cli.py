@@ -86,18 +86,23 @@ def app(
     password: Annotated[
         str | None, typer.Option(envvar="CMQR_PASSWORD", help="Visitors must give this.")
     ] = None,
+    no_key: Annotated[
+        bool, typer.Option("--no-key", help="Let anyone on this network into the classroom.")
+    ] = False,
 ) -> None:
     """Open the app in a browser."""
     if questions and not videos:
         raise CmqrError("--questions needs --videos, the folder that its videos are in.")
+    cli.check_typed(password)
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    from viz.server.access import Access
     from viz.server.launch import serve
     from viz.server.studio import Studio
 
-    public = classroom or "SPACE_ID" in os.environ
-    serve(
-        Studio(checkpoint or (), run or (), questions, videos or (), shared=public), port, password
-    )
+    space = "SPACE_ID" in os.environ
+    keyed = classroom and not (password or no_key or space)
+    studio = Studio(checkpoint or (), run or (), questions, videos or (), shared=classroom or space)
+    serve(studio, port, Access.with_new_key() if keyed else Access(password))
 
 
 def evaluate(

@@ -1,9 +1,13 @@
 import re
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
+from cmqr.files import cache_dir
+from tests.serving import serving, until
 from viz.pages.learn import LESSONS
+from viz.server.studio import Studio
 
 TRAINING_MS = 400_000
 
@@ -83,6 +87,29 @@ def test_temperature_changes_the_soft_weights_and_never_the_picks(page):
     assert page.locator(".picked .corner").all_inner_texts() == picks
     page.get_by_role("slider", name=re.compile("^k")).fill("1")
     expect(page.locator(".picked")).to_have_count(1)
+
+
+def test_a_training_stops_when_its_settings_are_changed(page):
+    def training():
+        children = psutil.Process().children()
+        return [each for each in children if "cmqr.crossroads.experiment" in each.cmdline()]
+
+    def stopped():
+        page.wait_for_timeout(100)
+        return not training()
+
+    studio = Studio()
+    studio.trainings.patience = 3
+    with serving(studio) as address:
+        page.goto(f"{address}/learn/experiment")
+        page.get_by_label("Seed").select_option("2")
+        page.get_by_role("button", name="Train both").click()
+        expect(page.locator("#outcome progress")).to_be_visible()
+        until(training)
+        page.get_by_label("Seed").select_option("1")
+        until(stopped)
+        expect(page.locator("#outcome")).to_contain_text("Nobody has trained")
+        assert not list(cache_dir().glob("experiments/*/*-s2-*"))
 
 
 def test_an_experiment_trains_once_for_everyone_and_does_not_block_a_question(page):

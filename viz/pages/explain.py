@@ -1,6 +1,7 @@
 """The Explain page: one question about one video."""
 
 import base64
+import gzip
 import hashlib
 import json
 import tempfile
@@ -20,6 +21,8 @@ from cmqr.data.question import question_words
 from cmqr.explain import what_if
 from cmqr.explain.explainer import Asked
 from cmqr.explain.explanation import Attribution
+from cmqr.printable import encodable
+from cmqr.progress import stop_if_abandoned
 from cmqr.video import Source
 from viz.examples import examples
 from viz.figures.exports import FORMS, write_export
@@ -79,11 +82,19 @@ class Ask(BaseModel):
         parts: dict[str, Any] = self.do.model_dump() | sources
         do = Intervention(**parts)
         lane = studio.encoding if do.blank and lane is studio.asking else lane
-        return await lane(lambda: use(model, model.ask(video, self.question, self.options, do)))
 
-    def saved(self, studio: Studio, visitor: str) -> Explanation | None:
+        def work() -> Result:
+            asked = model.ask(video, self.question, self.options, do)
+            stop_if_abandoned()
+            return use(model, asked)
+
+        return await lane(work)
+
+    async def saved(self, studio: Studio, visitor: str) -> Explanation | None:
         kind, _, token = self.video.partition(":")
-        return saved_explanation(studio.uploads.find(token, visitor)) if kind == "saved" else None
+        if kind != "saved":
+            return None
+        return await saved_explanation(studio, studio.uploads.find(token, visitor))
 
 
 def _generated(crossing: Crossing) -> dict[str, Any]:
@@ -113,14 +124,13 @@ def show(request: Request, studio: TheStudio) -> HTMLResponse:
         ],
         "generated": [_generated(crossing) for crossing in generated],
         "uploadLimit": limits.UPLOAD_BYTES,
+        "savedLimit": limits.SAVED_EXPLANATION_BYTES,
         "shared": studio.shared,
     }
     return page(request, "explain", data, forms=FORMS)
 
 
-def _reply(
-    studio: Studio, why: Explanation, have: frozenset[str], source: Source | None
-) -> Response:
+def _reply(why: Explanation, have: frozenset[str], source: Source | None, zipped: bool) -> Response:
     """A picture goes by its digest, and is sent only to a page that does not have it yet."""
     names = [hashlib.sha256(picture).hexdigest()[:12] for picture in why.pictures]
     fresh = {
@@ -134,24 +144,38 @@ def _reply(
         "word": focus_word(why),
         "generated": _generated(source) if isinstance(source, Crossing) else None,
     }
-    body = f'{{"why":{why.model_dump_json(exclude={"pictures"})},{json.dumps(rest)[1:]}'
-    # Compressing takes longer than loopback does; on a shared network it is worth it.
-    headers = {} if studio.shared else {"content-encoding": "identity"}
-    return Response(body, media_type="application/json", headers=headers)
+    why = why.model_copy(
+        update={"video": encodable(why.video), "checkpoint": encodable(why.checkpoint)}
+    )
+    body = f'{{"why":{why.model_dump_json(exclude={"pictures"})},{json.dumps(rest)[1:]}'.encode()
+    # Naming an encoding keeps Gradio from compressing the reply itself, on the event loop.
+    return Response(
+        gzip.compress(body, 2) if zipped else body,
+        media_type="application/json",
+        headers={"content-encoding": "gzip" if zipped else "identity"},
+    )
 
 
 @router.post("/api/explain")
 async def explain(
+    request: Request,
     ask: Ask,
     studio: TheStudio,
     visitor: Visitor,
     have: Annotated[frozenset[str], Body()] = frozenset(),
 ) -> Response:
-    if saved := await studio.browsing(ask.saved, studio, visitor):
-        return _reply(studio, saved, have, None)
-    why = await ask.then(studio, visitor, studio.asking, Explainer.describe)
+    # Compressing takes longer than loopback does; on a shared network it is worth it.
+    zipped = studio.shared and "gzip" in request.headers.get("accept-encoding", "")
+    if saved := await ask.saved(studio, visitor):
+        return await studio.parsing(_reply, saved, have, None, zipped)
+    source = studio.source(ask.video, visitor)
+
+    def answer(model: Explainer, asked: Asked) -> Response:
+        return _reply(model.describe(asked), have, source, zipped)
+
+    reply = await ask.then(studio, visitor, studio.asking, answer)
     studio.first_answer.set()
-    return _reply(studio, why, have, studio.source(ask.video, visitor))
+    return reply
 
 
 def _attribute(answer: str | None, _: Explainer, asked: Asked) -> Attribution:
@@ -162,16 +186,12 @@ def _attribute(answer: str | None, _: Explainer, asked: Asked) -> Attribution:
 
 @router.post("/api/attribution")
 async def attribution(
-    request: Request,
     ask: Ask,
     studio: TheStudio,
     visitor: Visitor,
     answer: Annotated[str | None, Body()] = None,
-) -> Attribution | None:
-    async with studio.testing_turn:
-        if await request.is_disconnected():
-            return None
-        return await ask.then(studio, visitor, studio.testing, partial(_attribute, answer))
+) -> Attribution:
+    return await ask.then(studio, visitor, studio.testing, partial(_attribute, answer))
 
 
 @router.post("/api/draws")
@@ -214,11 +234,11 @@ async def export(
         found = _attribute(None, model, asked) if form in ("html", "json") else None
         return model.describe(asked).model_copy(update={"attribution": found})
 
-    saved = await studio.browsing(ask.saved, studio, visitor)
+    saved = await ask.saved(studio, visitor)
     why = saved or await ask.then(studio, visitor, studio.testing, describe)
 
     def write() -> bytes:
-        with tempfile.TemporaryDirectory(dir=studio.uploads.folder) as scratch:
+        with tempfile.TemporaryDirectory(dir=studio.scratch.folder) as scratch:
             path = Path(scratch) / f"explanation.{form}"
             write_export(why, path, None if saved else studio.source(ask.video, visitor), word)
             return path.read_bytes()

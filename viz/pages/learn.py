@@ -83,9 +83,9 @@ class Experiment(BaseModel):
     start: bool = False
 
 
-def _train_both(name: str, results: Path, progress: Progress) -> None:
+def _train_both(name: str, results: Path, folder: Path, progress: Progress) -> None:
     environment = os.environ | {"OMP_NUM_THREADS": "1", "CMQR_DEVICE": "cpu"}
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
         command = [sys.executable, "-m", "cmqr.crossroads.experiment", name, scratch]
         home = Path(cmqr.__file__).parent.parent
         progress("Starting", 0, 1)
@@ -112,5 +112,5 @@ def experiment(asked: Experiment, studio: TheStudio, visitor: Visitor) -> dict[s
     try:
         return {"ready": True, "progress": None, "results": json.loads(results.read_bytes())}
     except (OSError, ValueError):
-        work = partial(_train_both, name, results) if asked.start else None
+        work = partial(_train_both, name, results, studio.scratch.folder) if asked.start else None
         return {"ready": False, "progress": studio.trainings.status(name, visitor, work)}

@@ -7,8 +7,9 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
-from cmqr import CmqrError, Explanation, limits
+from cmqr import CmqrError, Explanation
 from cmqr.data.table import read_text
+from cmqr.progress import while_wanted
 from cmqr.recent import Recent
 from cmqr.video import Sampling, Source, VideoFile
 from cmqr.video.container import open_video
@@ -16,26 +17,31 @@ from cmqr.video.playback import plays_in_browsers, write_mp4
 from viz.figures.thumbnail import thumbnail_of
 from viz.pages.shell import TheStudio, Visitor
 from viz.server.studio import Studio
+from viz.server.uploads import is_saved_explanation
 
 PREVIEW_SIZE = 720
 PREVIEWS_KEPT = 64
 
 router = APIRouter(prefix="/api")
 _thumbnails = Recent[bytes](2048)
+_saved = Recent[Explanation](8)
 
 
-def saved_explanation(path: Path) -> Explanation:
-    if path.stat().st_size > limits.SAVED_EXPLANATION_BYTES:
-        raise CmqrError(f"{path.name} is too large to be an explanation that cmqr saved.")
-    return Explanation.parse(read_text(path), path.name)
+async def saved_explanation(studio: Studio, path: Path) -> Explanation:
+    """Parsed once, as it arrives, in a lane that no question waits for."""
+
+    def parse() -> Explanation:
+        try:
+            return Explanation.parse(read_text(path), path.name)
+        except RecursionError as error:
+            raise CmqrError(f"{path.name} is not an explanation that cmqr saved.") from error
+
+    return await studio.parsing(_saved.get, path, parse)
 
 
-def _kind_of(path: Path) -> str:
-    if path.suffix.lower() == ".json":
-        saved_explanation(path)
-        return "saved"
+def _check_video(path: Path) -> None:
     with open_video(path):
-        return "upload"
+        pass
 
 
 @router.post("/upload")
@@ -43,14 +49,16 @@ async def upload(
     request: Request, name: str, studio: TheStudio, visitor: Visitor
 ) -> dict[str, Any]:
     """The body is the file: a video, an image, or an explanation that was saved as JSON."""
+
+    async def check(path: Path) -> None:
+        if is_saved_explanation(path.name):
+            await saved_explanation(studio, path)
+        else:
+            await studio.browsing(_check_video, path)
+
     size = int(request.headers.get("content-length", 0))
-    token = await studio.uploads.receive(visitor, name, size, request.stream())
-    try:
-        kind = await studio.browsing(_kind_of, studio.uploads.find(token, visitor))
-    except CmqrError:
-        studio.uploads.discard(token)
-        raise
-    return {"video": f"{kind}:{token}"}
+    token, path = await studio.uploads.receive(visitor, name, size, request.stream(), check)
+    return {"video": f"{'saved' if is_saved_explanation(path.name) else 'upload'}:{token}"}
 
 
 @router.get("/thumbnail")
@@ -79,14 +87,14 @@ def _as_it_is(source: Source) -> Path | None:
 
 def _preview(studio: Studio, source: Source) -> Path:
     """An upload's preview lies beside it, and goes when it does."""
-    folder = studio.uploads.folder
+    folder = studio.scratch.folder
     if isinstance(source, VideoFile) and source.path.is_relative_to(folder):
         folder = source.path.parent
     path = folder / f"preview-{source.key}.mp4"
     if not path.exists():
         for old in sorted(folder.glob("preview-*.mp4"), key=os.path.getmtime)[:-PREVIEWS_KEPT]:
             old.unlink()
-        write_mp4(path, source.shown_frames(PREVIEW_SIZE))
+        write_mp4(path, while_wanted(source.shown_frames(PREVIEW_SIZE)))
     return path
 
 

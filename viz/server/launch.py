@@ -5,9 +5,10 @@ import signal
 import socket
 import sys
 import threading
+import time
 import webbrowser
+from collections.abc import Callable
 
-import gradio
 import psutil
 import segno
 from fastapi import Request
@@ -21,19 +22,29 @@ from cmqr.text import split_words
 from viz import web
 from viz.examples import examples
 from viz.pages import errors, explain, learn, model, videos
+from viz.server.access import Access
+from viz.server.attendant import Attendant
 from viz.server.guard import Guard
+from viz.server.proxy import without_proxy
+from viz.server.scratch import sweep_leftovers
 from viz.server.studio import Studio
 
+with without_proxy():  # It makes HTTP clients as it loads, which fails with a SOCKS proxy.
+    import gradio
+
 SWEEP_SECONDS = 600
+STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
+"""Besides Ctrl+C: `kill`, a closed terminal, and Windows's Ctrl+Break."""
 
 
-def build_server(studio: Studio, password: str | None = None) -> gradio.Server:
+def build_server(studio: Studio, access: Access) -> gradio.Server:
     server = gradio.Server(title="cmqr", docs_url=None, redoc_url=None, openapi_url=None)
     server.state.studio = studio
     for page in (explain, videos, errors, learn, model):
         server.include_router(page.router)
     server.mount("/files", StaticFiles(directory=web.STATIC))
-    server.add_middleware(Guard, shared=studio.shared, password=password)
+    server.add_middleware(Attendant)
+    server.add_middleware(Guard, shared=studio.shared, access=access)
 
     @server.exception_handler(CmqrError)
     def say_why(_: Request, error: CmqrError) -> JSONResponse:
@@ -50,46 +61,62 @@ def build_server(studio: Studio, password: str | None = None) -> gradio.Server:
     return server
 
 
-def start(
-    studio: Studio, host: str, port: int | None, password: str | None
-) -> tuple[gradio.Server, int]:
-    server = build_server(studio, password)
+def start(studio: Studio, host: str, port: int | None, access: Access) -> tuple[gradio.Server, int]:
+    server = build_server(studio, access)
     try:
-        _, address, _ = server.launch(
-            server_name=host,
-            server_port=port,
-            share=False,
-            quiet=True,
-            prevent_thread_lock=True,
-            ssr_mode=False,
-            mcp_server=False,
-            enable_monitoring=False,
-            _frontend=False,
-        )
+        with without_proxy():  # Gradio requests its own address.
+            _, address, _ = server.launch(
+                server_name=host,
+                server_port=port,
+                share=False,
+                quiet=True,
+                prevent_thread_lock=True,
+                ssr_mode=False,
+                mcp_server=False,
+                enable_monitoring=False,
+                _frontend=False,
+            )
     except OSError as error:
         raise CmqrError(f"Port {port or 7860} is busy; choose another with --port.") from error
     return server, int(address.rstrip("/").rsplit(":", 1)[1])
 
 
-def serve(studio: Studio, port: int | None, password: str | None) -> None:
+def serve(studio: Studio, port: int | None, access: Access) -> None:
     """Runs until interrupted."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _, port = start(studio, "0.0.0.0" if studio.shared else "127.0.0.1", port, password)
-        announce(port, studio.shared)
+        _on_stop_signals(_interrupt)
+        sweep_leftovers()
+        _, port = start(studio, "0.0.0.0" if studio.shared else "127.0.0.1", port, access)
+        announce(port, studio.shared, access.key)
         threading.Thread(target=_warm_up, args=(studio,), daemon=True).start()
         while True:
             trim_cache()
             studio.uploads.expire()
-            threading.Event().wait(SWEEP_SECONDS)
+            # On Windows a signal is not seen until a wait ends, so the waits are short.
+            for _ in range(2 * SWEEP_SECONDS):
+                time.sleep(0.5)
     except KeyboardInterrupt:
         pass
     finally:
         studio.close()
 
 
-def announce(port: int, shared: bool) -> None:
+def _on_stop_signals(handler: Callable[..., None]) -> None:
+    for number in (getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)):
+        # `nohup` asks for the app to outlive its terminal.
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, handler)
+
+
+def _interrupt(*_: object) -> None:
+    # A closing terminal signals twice, and the second must not cut the cleaning up short.
+    _on_stop_signals(lambda *_: None)
+    raise KeyboardInterrupt
+
+
+def announce(port: int, shared: bool, key: str | None) -> None:
     address = f"http://{_network_name() if shared else '127.0.0.1'}:{port}"
+    address += f"/?key={key}" if key else ""
     print(f"cmqr is running at {address} (Ctrl+C stops it)")
     if shared:
         segno.make(address, micro=False).terminal(sys.stdout, compact=True)

@@ -1,6 +1,6 @@
 """Everything that one running app offers. Visitors name these things; they never give a path."""
 
-import asyncio
+import math
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,10 +16,13 @@ from cmqr.recent import Recent
 from cmqr.video import Source, VideoFile
 from viz.examples import examples
 from viz.server.datasets import Dataset, Opened
+from viz.server.scratch import Scratch
 from viz.server.uploads import UploadedFile, Uploads
 from viz.server.workers import Jobs, Lane
 
 CROSSROADS = ["crossroads-plain", "crossroads-causal"]
+PATIENCE_SECONDS = 10
+"""A page that waits for a job asks after it several times a second, or once from a hidden tab."""
 
 
 class Studio:
@@ -33,12 +36,14 @@ class Studio:
     ) -> None:
         """Whatever the user named is opened now, so that a mistake in it shows at once."""
         self.shared = shared
-        self.uploads = Uploads()
+        self.scratch = Scratch()
+        self.uploads = Uploads(self.scratch.folder)
         self.asking, self.encoding = Lane(urgent=True), Lane(urgent=True)
         self.testing, self.rendering, self.browsing = Lane(), Lane(), Lane(2, urgent=True)
-        self.evaluations, self.trainings = Jobs(), Jobs()
-        self.testing_turn = asyncio.Lock()
-        """Held while waiting for `testing`, so that a request which was given up can be dropped."""
+        self.parsing = Lane(urgent=True)
+        # On one's own machine an evaluation delays nobody, and is worth coming back to.
+        self.evaluations = Jobs(PATIENCE_SECONDS if shared else math.inf)
+        self.trainings = Jobs(PATIENCE_SECONDS)
         self.first_answer = threading.Event()
         self.places: dict[str, tuple[Path, Path | None]] = {}
         """Each checkpoint's folder, and the run's if it has its own feature store."""
@@ -125,6 +130,7 @@ class Studio:
         return UploadedFile(source.path, span) if span and isinstance(source, VideoFile) else source
 
     def close(self) -> None:
-        self.evaluations.stop()
-        self.trainings.stop()
-        self.uploads.scratch.cleanup()
+        for workers in vars(self).values():
+            if isinstance(workers, Lane | Jobs):
+                workers.stop()
+        self.scratch.close()

@@ -3,17 +3,20 @@
 import asyncio
 import secrets
 import shutil
-import tempfile
 import time
-from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from cmqr import CmqrError, limits
 from cmqr.video import VideoFile
 
 EACH_VISITOR = 12
+ARRIVING_FROM_EACH = 4
 KEPT_SECONDS = 6 * 3600
+STALLED_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -27,48 +30,48 @@ class UploadedFile(VideoFile):
 class Upload:
     path: Path
     owner: str
-    size: int
-    used: float
-    arriving: bool = True
+    size: int = 0
+    """The bytes received, whatever was announced."""
+    used: float = field(default_factory=time.monotonic)
+    accepted: bool = False
+
+
+def is_saved_explanation(name: str) -> bool:
+    return name.lower().endswith(".json")
 
 
 class Uploads:
-    def __init__(self, most_bytes: int = limits.ALL_UPLOADS_BYTES) -> None:
-        self.most_bytes = most_bytes
-        self.scratch = tempfile.TemporaryDirectory(prefix="cmqr-", ignore_cleanup_errors=True)
-        self.folder = Path(self.scratch.name)
+    def __init__(self, folder: Path, most_bytes: int = limits.ALL_UPLOADS_BYTES) -> None:
+        """Nothing is evicted for a file that is still arriving, so those get a quarter more."""
+        self.folder, self.most_bytes = folder, most_bytes
+        self._most_on_disk = most_bytes + most_bytes // 4
         self._uploads: dict[str, Upload] = {}
 
-    async def receive(self, owner: str, name: str, size: int, chunks: AsyncIterator[bytes]) -> str:
-        """Returns the token that its owner finds it by."""
-        name = "".join(
-            c
-            for c in name.replace("\\", "/").rsplit("/")[-1]
-            if c.isprintable() and c not in ':*?"|'
-        )
-        name = name.strip(". ")[-60:] or "video"
-        if size > limits.UPLOAD_BYTES:
-            raise CmqrError(
-                f"{name} is {size / 2**30:.1f} GB, "
-                f"and the limit is {limits.UPLOAD_BYTES // 2**30} GB."
-            )
-        self._make_room(owner, size)
+    async def receive(
+        self,
+        owner: str,
+        name: str,
+        size: int,
+        chunks: AsyncIterator[bytes],
+        check: Callable[[Path], Awaitable[Any]],
+    ) -> tuple[str, Path]:
+        """The token that its owner finds it by, and its place. `check` refuses it by raising."""
+        name = _file_name(name)
+        _check_size(name, size)
+        arriving = [each for each in self._all() if each.owner == owner and not each.accepted]
+        if len(arriving) >= ARRIVING_FROM_EACH:
+            raise CmqrError("Your other uploads are still arriving; wait for one of them to end.")
         token = secrets.token_urlsafe(16)
-        upload = self._uploads[token] = Upload(
-            self.folder / token / name, owner, size, time.monotonic()
-        )
+        upload = self._uploads[token] = Upload(self.folder / token / name, owner)
         try:
-            upload.path.parent.mkdir()
-            with upload.path.open("wb") as file:
-                async for chunk in chunks:
-                    await asyncio.to_thread(file.write, chunk)
-            upload.arriving = False
-        except OSError as error:
-            raise CmqrError(f"Could not keep {name}: {error.strerror}.") from error
+            await self._write(upload, chunks)
+            await check(upload.path)
+            upload.accepted, upload.used = True, time.monotonic()
         finally:
-            if upload.arriving:
-                self.discard(token)
-        return token
+            if not upload.accepted:
+                self._discard(upload)
+        self._make_room(upload)
+        return token, upload.path
 
     def find(self, token: str, owner: str) -> Path:
         upload = self._uploads.get(token)
@@ -80,25 +83,65 @@ class Uploads:
         upload.used = time.monotonic()
         return upload.path
 
-    def discard(self, token: str) -> None:
-        self._uploads.pop(token, None)
-        shutil.rmtree(self.folder / token, ignore_errors=True)
-
     def expire(self) -> None:
-        for token, upload in list(self._uploads.items()):
-            if time.monotonic() - upload.used > KEPT_SECONDS and not upload.arriving:
-                self.discard(token)
+        for upload in self._all():
+            if upload.accepted and time.monotonic() - upload.used > KEPT_SECONDS:
+                self._discard(upload)
 
-    def _make_room(self, owner: str, size: int) -> None:
-        oldest = sorted(
-            (t for t, u in self._uploads.items() if not u.arriving),
-            key=lambda t: self._uploads[t].used,
-        )
-        own = [token for token in oldest if self._uploads[token].owner == owner]
-        for token in own[: max(len(own) + 1 - EACH_VISITOR, 0)]:
-            self.discard(token)
-            oldest.remove(token)
-        while size + sum(upload.size for upload in self._uploads.values()) > self.most_bytes:
-            if not oldest:
-                raise CmqrError("There is no room for this upload just now; try again in a minute.")
-            self.discard(oldest.pop(0))
+    def _all(self) -> list[Upload]:
+        """A copy, as `expire` runs in another thread."""
+        return list(self._uploads.values())
+
+    def _discard(self, upload: Upload) -> None:
+        self._uploads.pop(upload.path.parent.name, None)
+        shutil.rmtree(upload.path.parent, ignore_errors=True)
+
+    async def _write(self, upload: Upload, chunks: AsyncIterator[bytes]) -> None:
+        name = upload.path.name
+        try:
+            upload.path.parent.mkdir()
+            with upload.path.open("wb") as file:
+                while chunk := await asyncio.wait_for(anext(chunks, b""), STALLED_SECONDS):
+                    upload.size += len(chunk)
+                    if sum(each.size for each in self._all()) > self._most_on_disk:
+                        raise CmqrError(
+                            "There is no room for this upload just now; try again in a minute."
+                        )
+                    await asyncio.to_thread(file.write, chunk)
+        except TimeoutError as error:
+            raise CmqrError(f"{name} stopped arriving; upload it again.") from error
+        except OSError as error:
+            raise CmqrError(f"Could not keep {name}: {error.strerror}.") from error
+
+    def _make_room(self, new: Upload) -> None:
+        """Whoever holds the most gives up their oldest, so no one visitor can crowd others out."""
+        kept = [each for each in self._all() if each.accepted and each is not new]
+        kept.sort(key=lambda each: each.used)
+        own = [each for each in kept if each.owner == new.owner]
+        if len(own) >= EACH_VISITOR:
+            self._discard(own[0])
+            kept.remove(own[0])
+        held = Counter[str]()
+        for each in (*kept, new):
+            held[each.owner] += each.size
+        while kept and held.total() > self.most_bytes:
+            evicted = max(kept, key=lambda each: held[each.owner])
+            self._discard(evicted)
+            kept.remove(evicted)
+            held[evicted.owner] -= evicted.size
+
+
+def _file_name(given: str) -> str:
+    last = given.replace("\\", "/").rsplit("/")[-1]
+    return (
+        "".join(c for c in last if c.isprintable() and c not in ':*?"|').strip(". ")[-60:]
+        or "video"
+    )
+
+
+def _check_size(name: str, size: int) -> None:
+    if is_saved_explanation(name) and size > limits.SAVED_EXPLANATION_BYTES:
+        most = limits.SAVED_EXPLANATION_BYTES // 2**20
+        raise CmqrError(f"{name} is larger than {most} MB, the limit for a saved explanation.")
+    if size > limits.UPLOAD_BYTES:
+        raise CmqrError(f"{name} is too large: the limit is {limits.UPLOAD_BYTES // 2**30} GB.")

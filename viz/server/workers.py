@@ -1,18 +1,29 @@
-"""Keeps slow work from holding up a question: each kind has threads of its own."""
+"""Keeps slow work from holding up a question.
+
+Each kind of work has threads of its own, visitors take turns at them, and work that nobody waits
+for is dropped, or stops at its next `stop_if_abandoned`.
+"""
 
 import asyncio
+import math
 import os
 import sys
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import Context, ContextVar, copy_context
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from cmqr.errors import CmqrError
-from cmqr.progress import Progress
+from cmqr.progress import Abandoned, Progress, abandoned_when, stop_if_abandoned
 
 Result = TypeVar("Result")
+
+current_visitor: ContextVar[str] = ContextVar("visitor", default="")
 
 
 def _yield_to_questions() -> None:
@@ -21,38 +32,89 @@ def _yield_to_questions() -> None:
 
 
 class Lane:
+    """However much one visitor has queued, another waits for at most one piece of it."""
+
     def __init__(self, threads: int = 1, urgent: bool = False) -> None:
-        self.pool = ThreadPoolExecutor(threads, initializer=None if urgent else _yield_to_questions)
+        self._pool = ThreadPoolExecutor(
+            threads, initializer=None if urgent else _yield_to_questions
+        )
+        self._queues: dict[str, deque[Callable[[], None]]] = {}
+        """The first visitor's turn is next."""
+        self._lock = threading.Lock()
+        self._stopped = threading.Event()
 
     async def __call__(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        return await asyncio.wrap_future(self.pool.submit(work, *arguments))
+        """Runs `work` for the request under way, and so is abandoned with it."""
+        call = partial(work, *arguments)
+        return await asyncio.wrap_future(self.submit(call, current_visitor.get(), copy_context()))
 
+    def submit(self, work: Callable[[], Result], visitor: str, context: Context) -> Future[Result]:
+        future: Future[Result] = Future()
 
-class CancelledError(Exception):
-    """Raised inside a job, at its next report of progress."""
+        def run() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    with abandoned_when(self._stopped.is_set):
+                        stop_if_abandoned()
+                        future.set_result(work())
+                except BaseException as error:
+                    future.set_exception(error)
+
+        with self._lock:
+            self._queues.setdefault(visitor, deque()).append(partial(context.run, run))
+        self._pool.submit(self._take_turn)
+        return future
+
+    def stop(self) -> None:
+        """Abandons all work, now and from now on."""
+        self._stopped.set()
+
+    def _take_turn(self) -> None:
+        with self._lock:
+            visitor = next(iter(self._queues))
+            run = self._queues[visitor].popleft()
+            self._send_back(visitor)
+        run()
+        # Again, so that whoever came meanwhile goes first.
+        with self._lock:
+            self._send_back(visitor)
+
+    def _send_back(self, visitor: str) -> None:
+        if queue := self._queues.pop(visitor, None):
+            self._queues[visitor] = queue
 
 
 @dataclass
 class Job:
     starter: str
+    patience: float
     status: dict[str, Any] = field(
         default_factory=lambda: {"stage": "Waiting its turn", "done": 0, "total": 1}
     )
-    cancelled: threading.Event = field(default_factory=threading.Event)
-    future: Future[None] | None = None
+    asked: float = field(default_factory=time.monotonic)
+    cancelled: bool = False
 
-    def report(self, stage: str, done: int, total: int) -> None:
-        if self.cancelled.is_set():
-            raise CancelledError
+    def run(self, work: Callable[[Progress], None]) -> None:
+        with abandoned_when(self._abandoned):
+            stop_if_abandoned()
+            work(self._report)
+
+    def _abandoned(self) -> bool:
+        return self.cancelled or time.monotonic() - self.asked > self.patience
+
+    def _report(self, stage: str, done: int, total: int) -> None:
+        stop_if_abandoned()
         self.status = {"stage": stage, "done": done, "total": total}
 
 
 class Jobs:
     """Long work, one piece at a time. Visitors who ask for the same piece share it."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience: float = math.inf) -> None:
+        """A job is abandoned when nobody has asked for its status for `patience` seconds."""
+        self.patience = patience
         self._lane = Lane()
-        self._jobs: dict[Hashable, Job] = {}
+        self._jobs: dict[Hashable, tuple[Job, Future[None]]] = {}
         self._lock = threading.Lock()
 
     def status(
@@ -60,22 +122,30 @@ class Jobs:
     ) -> dict[str, Any] | None:
         """Starts `work` unless it is under way. None if nothing runs; a failure is raised once."""
         with self._lock:
-            job = self._jobs.get(key)
-            if job is None and work is not None:
-                job = self._jobs[key] = Job(visitor)
-                job.future = self._lane.pool.submit(work, job.report)
-            if job is not None and job.future is not None and job.future.done():
+            if key in self._jobs:
+                job, future = self._jobs[key]
+                job.asked = time.monotonic()
+                if not future.done():
+                    return job.status
                 del self._jobs[key]
-                job.future.result()
-        return job.status if job else None
+                if not isinstance(future.exception(), Abandoned):
+                    future.result()
+                    return job.status
+            if work is None:
+                return None
+            job = Job(visitor, self.patience)
+            # It outlives the request that starts it, so it takes nothing of that one's context.
+            self._jobs[key] = job, self._lane.submit(partial(job.run, work), visitor, Context())
+            return job.status
 
     def cancel(self, key: Hashable, visitor: str) -> None:
         with self._lock:
-            if (job := self._jobs.get(key)) is not None:
+            if key in self._jobs:
+                job, _ = self._jobs[key]
                 if job.starter != visitor:
                     raise CmqrError("Someone else started this, so only they can cancel it.")
-                self._jobs.pop(key).cancelled.set()
+                job.cancelled = True
+                del self._jobs[key]
 
     def stop(self) -> None:
-        for job in list(self._jobs.values()):
-            job.cancelled.set()
+        self._lane.stop()

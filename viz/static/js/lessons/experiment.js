@@ -4,7 +4,9 @@ import { meters, progressBar, select } from "widgets";
 
 const LOSS_THAT_COUNTS = 0.1;
 const lost = ({ test, shifted }) => test.accuracy - shifted.accuracy;
-const train = (settings, start, show) => follow((first) => post("learn/experiment", { ...settings, start: start && first }), show);
+// Each request may start it, so a training that stopped while this tab slept begins again.
+const train = (settings, start, show, wanted = () => true) =>
+  follow(() => (wanted() ? post("learn/experiment", { ...settings, start }) : {}), show);
 
 function model(name, result) {
   const { test, shifted } = result;
@@ -29,7 +31,7 @@ export default async function (bench) {
   async function run(changes, start) {
     const mine = ++turn;
     const draw = (...parts) => mine === turn && fill(outcome, parts);
-    const { results } = await train({ ...Object.assign(settings, changes) }, start, (progress) => draw(progressBar(progress)));
+    const { results } = await train({ ...Object.assign(settings, changes) }, start, (progress) => draw(progressBar(progress), h("p.small.soft", "Training stops if everyone who waits for it leaves this page or changes the settings.")), () => mine === turn);
     draw(results ? [h("div.pair", model("plain", results.plain), model("causal", results.causal)), h("p", h("b", conclusion(results)), " One seed is one sample; try the others.")]
       : h("p.soft", "Nobody has trained with these settings yet."));
   }

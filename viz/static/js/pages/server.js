@@ -4,6 +4,15 @@ import { byId, fill, h } from "dom";
 const POLL_MS = 300;
 const KEPT_PICTURES = 400;
 const pictures = new Map();
+const underWay = new Set();
+const downloads = new Map();
+
+// A browser may keep a page that was left, with its requests open, and the app would work on.
+// Such a page has lost its replies, so on coming back it starts again from its address.
+addEventListener("pagehide", () => {
+  if (underWay.size) addEventListener("pageshow", () => location.reload());
+  for (const request of underWay) request.abort();
+});
 
 export function complain(error) {
   if (error?.name === "AbortError") return;
@@ -18,9 +27,14 @@ addEventListener("unhandledrejection", (event) => {
 
 export async function send(path, body, signal) {
   const json = body instanceof Blob ? {} : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
-  const response = await fetch(`/api/${path}`, { method: "POST", body, signal, ...json }).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The app cannot be reached; is it still running?");
-  });
+  const request = new AbortController();
+  signal?.addEventListener("abort", () => request.abort());
+  underWay.add(request);
+  const response = await fetch(`/api/${path}`, { method: "POST", body, signal: request.signal, ...json })
+    .catch((error) => {
+      throw error.name === "AbortError" ? error : new Error("The app cannot be reached; is it still running?");
+    })
+    .finally(() => underWay.delete(request));
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({}));
   throw new Error(refusal.error ?? "Something went wrong; the terminal that runs the app says what.");
@@ -59,7 +73,7 @@ export async function explain(ask, call = post) {
   return { ...reply, pictures: reply.pictures.map((name) => known.get(name)) };
 }
 
-/** Asks until nothing is running any more, showing the progress meanwhile. */
+/** Asks until nothing is running any more, showing the progress meanwhile. A job that nobody asks after stops. */
 export async function follow(ask, show) {
   for (let first = true; ; first = false) {
     const status = await ask(first);
@@ -69,7 +83,14 @@ export async function follow(ask, show) {
   }
 }
 
-export async function download(path, body, name) {
+/** Asking again for a file that is being prepared waits for that one. */
+export function download(path, body, name) {
+  const key = JSON.stringify([path, body]);
+  if (!downloads.has(key)) downloads.set(key, fetchFile(path, body, name).finally(() => downloads.delete(key)));
+  return downloads.get(key);
+}
+
+async function fetchFile(path, body, name) {
   const href = URL.createObjectURL(await (await send(path, body)).blob());
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

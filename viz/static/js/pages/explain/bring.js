@@ -1,16 +1,18 @@
 // The ways to bring one's own video: a file, a drop, or the camera.
 import { byId, data } from "dom";
-import { address, post } from "pages/server";
+import { address, latest } from "pages/server";
 
 const LONGEST_RECORDING_MS = 30_000;
+const uploading = latest();
 
 export function acceptVideos(use, say) {
   async function upload(file) {
     if (!file) return;
-    if (file.size > data.uploadLimit) {
-      throw new Error(`${file.name} is ${(file.size / 2 ** 30).toFixed(1)} GB, and the limit is ${data.uploadLimit / 2 ** 30} GB.`);
+    if (/\.json$/i.test(file.name) && file.size > data.savedLimit) {
+      throw new Error(`${file.name} is larger than ${data.savedLimit / 2 ** 20} MB, the limit for a saved explanation.`);
     }
-    const { video } = await say(`Uploading ${file.name}…`, post(address("upload", { name: file.name }), file));
+    if (file.size > data.uploadLimit) throw new Error(`${file.name} is too large: the limit is ${data.uploadLimit / 2 ** 30} GB.`);
+    const { video } = await say(`Uploading ${file.name}…`, uploading(address("upload", { name: file.name }), file));
     await use({ video, title: file.name, credit: `${file.name}: yours alone, and deleted when the app stops.`, questions: [] });
   }
 
