@@ -77,3 +77,17 @@ def cover_art(container):
     stream.disposition = av.stream.Disposition.attached_pic.value
     picture = av.VideoFrame.from_ndarray(np.zeros((256, 256, 3), np.uint8), "rgb24")
     return lambda: container.mux(stream.encode(picture) + stream.encode(None))
+
+
+def remux(source, target, change=lambda packets: packets, first=None):
+    """Copies the picture's packets as `change` leaves them. `first` adds another stream."""
+    with av.open(source) as old, av.open(target, "w") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        other = first and first(new)
+        packets = change([packet for packet in old.demux(video=0) if packet.size])
+        if other:
+            other()
+        for packet in packets:
+            packet.stream = stream
+            new.mux(packet)
+    return target

@@ -32,6 +32,9 @@ def extract(
                 video = ahead.popleft().result()
             except CmqrError as error:
                 failures[name], video = str(error), None
+            except Exception as error:  # Decoders fail in more ways than can be listed.
+                cause = " ".join(str(error).split()) or type(error).__name__
+                failures[name], video = f"{sources[name].name} could not be read ({cause}).", None
             if video is not None:
                 backbone.footage(sources[name], video)
             progress("Reading videos", done + 1, len(names))

@@ -1,85 +1,58 @@
-"""Opens a file as media and as nothing else, or says why it cannot be."""
+"""Opens a video, a picture or a folder of frames as one thing: frames with their times."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 import av
-from av.container import InputContainer
-from av.stream import Disposition
-from av.video.stream import VideoStream
 
-from cmqr import limits
-from cmqr.errors import CmqrError
+from cmqr.video import decoding, decord_reader
+from cmqr.video.ffmpeg import open_stream
+from cmqr.video.packets import Packets, read_packets
+from cmqr.video.stills import FrameFolder, PictureFile, is_picture
+from cmqr.video.timeline import Timeline
 
-# FFmpeg also has demuxers that follow a file's references to other files and addresses. Listing
-# the ones that are allowed keeps those out, the ones not yet written included.
-DEMUXERS = """
-    mov matroska avi asf flv mpegts mpeg mpegvideo ogg mxf dv nut ivf obu av1 h264 hevc vvc m4v rm
-    wtv dhav swf yuv4mpegpipe mjpeg gif gif_pipe apng image2 jpeg_pipe png_pipe webp_pipe bmp_pipe
-    tiff_pipe ppm_pipe pgm_pipe j2k_pipe mp3 wav flac aac aiff amr caf
-""".split()  # noqa: SIM905
-OPTIONS = {
-    "format_whitelist": ",".join(DEMUXERS),
-    "protocol_whitelist": "file",
-    "pattern_type": "none",
-}
-PLAYLIST_MARKS = (b"#extm3u", b"ffconcat", b"<mpd", b"[playlist]", b"<playlist", b"<asx")
+DECODERS = {"av": decoding.decode, "decord": decord_reader.decode}
+
+
+class Media(Protocol):
+    pixel_shape: float
+    """A pixel's width over its height."""
+
+    @property
+    def timeline(self) -> Timeline: ...
+
+    def decode(self, frames: list[int]) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Yields each of `frames`, which are in order, with its picture."""
+
+
+class Film:
+    """A file that FFmpeg reads."""
+
+    def __init__(self, path: Path, reader: str, pixel_shape: float) -> None:
+        self.path, self.reader, self.pixel_shape = path, reader, pixel_shape
+
+    @cached_property
+    def packets(self) -> Packets:
+        return read_packets(self.path)
+
+    @property
+    def timeline(self) -> Timeline:
+        return self.packets.timeline
+
+    def decode(self, frames: list[int]) -> Iterator[tuple[int, av.VideoFrame]]:
+        return DECODERS[self.reader](self.path, self.packets, frames)
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
-    """The container and its main picture stream. FFmpeg's errors come out as `CmqrError`."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(1024)
-    except OSError as error:
-        raise CmqrError(f"Could not open {path.name}: {error.strerror}.") from error
-    try:
-        container = av.open(f"file:{path}", container_options=OPTIONS, metadata_errors="ignore")
-    except av.FFmpegError as error:
-        raise CmqrError(f"{path.name} {_why_not_media(head)}.") from error
-    with container:
-        try:
-            yield container, _main_stream(container, path.name, head)
-        except av.FFmpegError as error:
-            raise CmqrError(
-                f"{path.name} is damaged and cannot be decoded ({error.strerror})."
-            ) from error
-
-
-def check_duration(name: str, seconds: float) -> None:
-    if seconds > limits.DURATION_SECONDS:
-        most = limits.DURATION_SECONDS // 3600
-        raise CmqrError(f"{name} lasts {seconds / 3600:.1f} hours, and the limit is {most}.")
-
-
-def _why_not_media(head: bytes) -> str:
-    if not head:
-        return "is empty"
-    if any(mark in head.lower() for mark in PLAYLIST_MARKS):
-        return "is a playlist that points at other files; give the video itself"
-    if head[4:8] == b"ftyp" or head[:4] in (b"RIFF", b"\x1a\x45\xdf\xa3"):
-        return "is cut short or damaged; copy or export it again"
-    return "is not a video or an image"
-
-
-def _main_stream(container: InputContainer, name: str, head: bytes) -> VideoStream:
-    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
-    if not streams:
-        cause = "has sound but no picture" if container.streams.audio else _why_not_media(head)
-        raise CmqrError(f"{name} {cause}.")
-    if any(stream.disposition & Disposition.dependent for stream in streams):
-        raise CmqrError(f"{name} is a photo stored in tiles, as HEIC does; save it as JPEG.")
-    streams = [stream for stream in streams if stream.codec_context is not None]
-    if not streams:
-        raise CmqrError(f"{name} uses a codec that cannot be decoded; convert it to H.264 MP4.")
-    stream = max(streams, key=lambda s: (s.frames != 1, s.width * s.height))
-    if stream.width * stream.height == 0:
-        raise CmqrError(f"{name} {_why_not_media(head)}.")
-    if stream.width * stream.height > limits.FRAME_PIXELS:
-        size, most = f"{stream.width} by {stream.height}", limits.FRAME_PIXELS // 10**6
-        raise CmqrError(f"{name} is {size} pixels, and the limit is {most} megapixels.")
-    check_duration(name, (container.duration or 0) / av.time_base)
-    stream.thread_type = "AUTO"
-    return stream
+def open_video(path: Path, reader: str = "av") -> Iterator[Media]:
+    """Opening reads only a header, and refuses what is no video or is past a limit."""
+    if path.is_dir():
+        yield FrameFolder(path)
+    elif is_picture(path):
+        yield PictureFile(path)
+    else:
+        with open_stream(path) as (_, stream):
+            yield Film(path, reader, float(stream.sample_aspect_ratio or 1))

@@ -7,9 +7,12 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.video.frame import PictureType
 
-from cmqr.video.container import open_video
-from cmqr.video.timeline import Timeline
+from cmqr.video import mpeg4
+from cmqr.video.ffmpeg import open_stream
+from cmqr.video.h264 import FrameNumbering
+from cmqr.video.packets import Packets
 
 WORTH_SEEKING = 300
 """Packets. Fewer than this are quicker to read past."""
@@ -21,14 +24,15 @@ SKIPPABLE = ("h264", "hevc")
 class Cursor:
     """Reads a stream's packets by their numbers, which only go up."""
 
-    def __init__(self, path: Path, timeline: Timeline, files: ExitStack) -> None:
-        self.path, self.timeline, self.files = path, timeline, files
+    def __init__(self, path: Path, index: Packets, files: ExitStack) -> None:
+        self.path, self.index, self.files = path, index, files
         self.seekable = True
         self._open()
         self.codec = self.stream.codec_context
+        self.numbering = FrameNumbering(self.codec.extradata) if self.codec.name == "h264" else None
 
     def _open(self) -> None:
-        self.container, self.stream = self.files.enter_context(open_video(self.path))
+        self.container, self.stream = self.files.enter_context(open_stream(self.path))
         self.number, self.packets = 0, self._demux()
 
     def _demux(self) -> Iterator[av.Packet]:
@@ -45,7 +49,7 @@ class Cursor:
 
     def _seek(self, number: int) -> bool:
         """Some containers land late, so it backs off, and succeeds only on the very packet."""
-        stamps, position = self.timeline.stamps, self.timeline.positions[number]
+        stamps, position = self.index.stamps, self.index.positions[number]
         with suppress(av.FFmpegError):
             for earlier in (number, number - WORTH_SEEKING) if position else ():
                 self.container.seek(int(stamps[earlier]), stream=self.stream)
@@ -57,34 +61,31 @@ class Cursor:
         return False
 
 
-def _runs(timeline: Timeline, frames: list[int]) -> list[tuple[int, dict[int, int]]]:
+def _runs(packets: Packets, frames: list[int]) -> list[tuple[int, dict[int, int]]]:
     """Each key packet to decode from, with the frames that it leads to, by their packets."""
-    keys, stamps = np.flatnonzero(timeline.is_key), timeline.stamps
-    follow = timeline.stamps_follow_frames
+    keys, seconds, known = np.flatnonzero(packets.is_key), packets.seconds, packets.order_is_known
     # Frames that are told apart by counting are exact only when counted from the start.
-    may_skip = follow or len(stamps) > 4 * WORTH_SEEKING
+    may_skip = known or len(seconds) > 4 * WORTH_SEEKING
     runs: list[tuple[int, dict[int, int]]] = []
     for frame in frames:
-        packet = int(timeline.packets[frame])
-        usable = (keys <= packet * may_skip) & ((stamps[keys] <= stamps[packet]) | (not follow))
+        packet = int(packets.shown[frame])
+        usable = (keys <= packet * may_skip) & (seconds[keys] <= seconds[packet])
         key = int(keys[max(np.flatnonzero(usable), default=0)])
-        if not runs or key > max(runs[-1][1]) + REORDER_DEPTH * (not follow):
+        if not runs or key > max(runs[-1][1]) + REORDER_DEPTH * (not known):
             runs.append((key, {}))
         runs[-1][1][packet] = frame
     return runs
 
 
-def decode(
-    path: Path, timeline: Timeline, frames: list[int]
-) -> Iterator[tuple[int, av.VideoFrame]]:
+def decode(path: Path, packets: Packets, frames: list[int]) -> Iterator[tuple[int, av.VideoFrame]]:
     """Yields each of `frames` with its picture, one at a time, so that memory stays flat."""
     with ExitStack() as files:
-        cursor = Cursor(path, timeline, files)
-        for key, wanted in _runs(timeline, frames):
+        cursor = Cursor(path, packets, files)
+        for key, wanted in _runs(packets, frames):
             with suppress(av.FFmpegError):
                 yield from _decode_run(cursor, key, wanted)
             if wanted:
-                raise timeline.damaged(timeline.times[min(wanted.values())])
+                raise packets.damaged(min(wanted))
             cursor.codec.flush_buffers()
 
 
@@ -92,18 +93,32 @@ def _decode_run(
     cursor: Cursor, key: int, wanted: dict[int, int]
 ) -> Iterator[tuple[int, av.VideoFrame]]:
     """Decodes from one key frame on, and takes each frame out of `wanted` as it is found."""
-    timeline, codec = cursor.timeline, cursor.codec
-    follow = timeline.stamps_follow_frames
-    by_stamp = {int(timeline.stamps[packet]): packet for packet in wanted}
+    index, codec = cursor.index, cursor.codec
+    known = index.order_is_known
+    faults: list[int] = []
 
     def pictures() -> Iterator[av.VideoFrame]:
-        for number, packet in cursor.read(key, max(wanted) + (0 if follow else REORDER_DEPTH)):
-            if follow and codec.name in SKIPPABLE:
-                codec.skip_frame = "DEFAULT" if number in by_stamp.values() else "NONREF"
+        packets = cursor.read(key, max(wanted) + (0 if known else REORDER_DEPTH))
+        for number, packet in mpeg4.unpacked(packets) if codec.name == "mpeg4" else packets:
+            if number == key:
+                index.restore_settings(number, packet)
+            if cursor.numbering and cursor.numbering.skips(packet, index.is_key[number]):
+                faults.append(number)
+            if known and codec.name in SKIPPABLE:
+                codec.skip_frame = "DEFAULT" if number in wanted else "NONREF"
+            # A picture comes out with its packet's stamp, and a file's own stamps may repeat.
+            packet.pts = packet.dts = number
             yield from codec.decode(packet)
         yield from codec.decode(None)
 
     for counted, picture in enumerate(pictures(), key):
-        packet = by_stamp.get(picture.pts or 0) if follow else counted
-        if packet in wanted and not picture.is_corrupt:
+        origin = counted if picture.pts is None else picture.pts
+        packet = origin if known else counted
+        if picture.is_corrupt and (packet in wanted or picture.pict_type != PictureType.B):
+            faults.append(origin)
+        if packet in wanted:
+            # A frame is drawn from those before it, so a fault lasts until the next key frame.
+            for fault in faults:
+                if fault <= origin and not index.is_key[fault + 1 : origin + 1].any():
+                    raise index.damaged(max(fault - 1, 0))
             yield wanted.pop(packet), picture

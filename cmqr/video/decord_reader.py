@@ -6,21 +6,19 @@ from pathlib import Path
 import av
 
 from cmqr.errors import CmqrError
-from cmqr.video.container import open_video
-from cmqr.video.timeline import Timeline
+from cmqr.video.ffmpeg import layout_of, open_stream
+from cmqr.video.packets import Packets
 
 
-def decode(
-    path: Path, timeline: Timeline, frames: list[int]
-) -> Iterator[tuple[int, av.VideoFrame]]:
+def decode(path: Path, packets: Packets, frames: list[int]) -> Iterator[tuple[int, av.VideoFrame]]:
     """Only H.264 in MP4: elsewhere decord fails, or returns the wrong frames with no error."""
-    with open_video(path) as (container, stream):
-        codec, layout = stream.codec_context.name, container.format.name.split(",")[0]
+    with open_stream(path) as (container, stream):
+        codec, layout = stream.codec_context.name, layout_of(container)
     if codec != "h264" or layout != "mov":
         raise CmqrError(
             f"Decord is safe only on H.264 MP4, and {path.name} is {codec} in {layout}."
         )
-    if len(timeline.packets) != len(timeline.stamps):
+    if len(packets.shown) != len(packets.stamps):
         raise CmqrError(f"Decord misreads files with an edit list, such as {path.name}.")
     try:
         import decord

@@ -1,16 +1,24 @@
 """Turns a decoded frame into what a player would show: upright, in shape, in standard colour."""
 
 import io
+from functools import partial
 
 import av
 import numpy as np
-from av.video.stream import VideoStream
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from jaxtyping import UInt8
 from PIL import Image
+
+from cmqr.errors import CmqrError
 
 Picture = UInt8[np.ndarray, "height width 3"]
 
 PQ, HLG = 16, 18
+"""Transfer curves, by their numbers in ITU-T H.273. So are the colour matrices below."""
+YCGCO, BT2020_CONSTANT = 8, 10
+UNTAGGED = (0, 2, 3)
+"""RGB, which a YUV frame cannot be; unspecified; and reserved."""
+YCGCO_TO_RGB = np.array([[1, -1, 1], [1, 1, 0], [1, -1, -1]], np.float32)
 BT2020_TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
 )
@@ -19,9 +27,9 @@ BT2020_TO_BT709 = np.array(
 class Painter:
     """Scales a stream's frames. It keeps one scaler for each size, as setting one up is slow."""
 
-    def __init__(self, stream: VideoStream) -> None:
-        self.pixel_shape = float(stream.sample_aspect_ratio or 1)
-        self._scalers: dict[tuple[int, int], av.video.reformatter.VideoReformatter] = {}
+    def __init__(self, name: str, pixel_shape: float) -> None:
+        self.name, self.pixel_shape = name, pixel_shape
+        self._scalers: dict[tuple[int, int], VideoReformatter] = {}
 
     def fitting(self, frame: av.VideoFrame, longest: int) -> tuple[int, int]:
         """An even width and height in the frame's true shape, and no larger than it."""
@@ -34,12 +42,14 @@ class Painter:
     def __call__(self, frame: av.VideoFrame, size: tuple[int, int]) -> Picture:
         transposed, across, down = _orientation(frame)
         width, height = size[::-1] if transposed else size
-        high_range = frame.color_trc in (PQ, HLG)
-        scaler = self._scalers.setdefault(size, av.video.reformatter.VideoReformatter())
-        layout = "rgb48le" if high_range else "rgb24"
-        pixels = scaler.reformat(frame, width, height, layout, interpolation="BICUBIC").to_ndarray()
-        if high_range:
-            pixels = _tone_map(pixels, frame.color_trc)
+        scaler = self._scalers.setdefault(size, VideoReformatter())
+        try:
+            pixels = _to_rgb(scaler, frame, width, height)
+        except av.FFmpegError as error:
+            raise CmqrError(
+                f"{self.name} stores its colours in a way that cannot be converted; "
+                "export it as standard H.264 MP4."
+            ) from error
         if transposed:
             pixels = pixels.transpose(1, 0, 2)
         return np.array(pixels[::down, ::across], dtype=np.uint8, order="C")
@@ -52,6 +62,30 @@ def to_jpeg(picture: Picture) -> bytes:
 
 def from_jpeg(jpeg: bytes) -> Picture:
     return np.array(Image.open(io.BytesIO(jpeg), formats=["JPEG"]).convert("RGB"))
+
+
+def _to_rgb(scaler: VideoReformatter, frame: av.VideoFrame, width: int, height: int) -> np.ndarray:
+    scale = partial(scaler.reformat, frame, width, height, interpolation="BICUBIC")
+    if frame.colorspace == YCGCO and not frame.format.is_rgb:
+        # FFmpeg's scaler lacks this matrix. Told of one and the same on both sides, it only scales.
+        same = Colorspace.ITU601
+        planes = scale("yuv444p", same, same, dst_color_range=ColorRange.JPEG).to_ndarray()
+        centred = planes.transpose(1, 2, 0) - np.array([0, 128, 128], np.float32)
+        return (centred @ YCGCO_TO_RGB.T).clip(0, 255)
+    matrix = _matrix(frame)
+    if frame.color_trc in (PQ, HLG):
+        return _tone_map(scale("rgb48le", matrix, matrix).to_ndarray(), frame.color_trc)
+    return scale("rgb24", matrix, matrix).to_ndarray()
+
+
+def _matrix(frame: av.VideoFrame) -> Colorspace | None:
+    """The matrix to use in place of the frame's tag. With no tag, players go by the size."""
+    if frame.format.is_rgb or frame.format.has_palette:
+        return None
+    if frame.colorspace in UNTAGGED:
+        short, long = sorted((frame.width, frame.height))
+        return Colorspace.ITU709 if long >= 1280 or short > 576 else Colorspace.ITU601
+    return Colorspace["BT2020"] if frame.colorspace == BT2020_CONSTANT else None
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:

@@ -5,26 +5,32 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from cmqr.files import replacing
-from cmqr.video import decoding
 from cmqr.video.container import open_video
-from cmqr.video.picture import HLG, PQ, Painter, Picture
-from cmqr.video.timeline import read_timeline
+from cmqr.video.ffmpeg import layout_of, open_stream
+from cmqr.video.picture import HLG, PQ, YCGCO, Painter, Picture
+from cmqr.video.stills import is_picture
 from cmqr.video.video import Sampling
 
 MOST_FRAMES = 1800
 RATE = 30
+BT709 = 1
+"""Its number in ITU-T H.273, as a matrix, as primaries and as a transfer curve."""
 
 
 def plays_in_browsers(path: Path) -> bool:
     """Whether the file can be handed to a player as it is."""
-    with open_video(path) as (container, stream):
+    if path.is_dir() or is_picture(path):
+        return False
+    with open_stream(path) as (container, stream):
         codec = stream.codec_context
         return (
-            (container.format.name.split(",")[0], codec.name) == ("mov", "h264")
+            (layout_of(container), codec.name) == ("mov", "h264")
             and codec.pix_fmt in ("yuv420p", "yuvj420p")
             and codec.color_trc not in (PQ, HLG)
+            and codec.colorspace < YCGCO
             and len(container.streams.video) == 1
             and not stream.start_time
             and all(sound.codec_context.name == "aac" for sound in container.streams.audio)
@@ -35,17 +41,16 @@ def shown_frames(
     path: Path, longest: int, span: tuple[float, float] | None = None
 ) -> Iterator[tuple[float, Picture]]:
     """Upright frames with their times. A long video is thinned, so that the work is bounded."""
-    timeline = read_timeline(path)
-    start, end = timeline.span(span)
-    count = min(MOST_FRAMES, max(round((end - start) * RATE), 1))
-    picks = sorted(set(timeline.pick(Sampling(1, count), start, end).ravel().tolist()))
-    with open_video(path) as (_, stream):
-        paint = Painter(stream)
-    size = None
-    for number, frame in decoding.decode(path, timeline, picks):
-        size = size or paint.fitting(frame, longest)
-        last = paint(frame, size)
-        yield (start if number == picks[0] else float(timeline.times[number])), last
+    with open_video(path) as media:
+        timeline, paint = media.timeline, Painter(path.name, media.pixel_shape)
+        start, end = timeline.span(span)
+        count = min(MOST_FRAMES, max(round((end - start) * RATE), 1))
+        picks = sorted(set(timeline.pick(Sampling(1, count), start, end).ravel().tolist()))
+        size = None
+        for number, frame in media.decode(picks):
+            size = size or paint.fitting(frame, longest)
+            last = paint(frame, size)
+            yield (start if number == picks[0] else float(timeline.times[number])), last
     yield max(end - 1 / RATE, start), last
 
 
@@ -54,12 +59,21 @@ def write_mp4(target: Path, frames: Iterable[tuple[float, Picture]], quality: in
     options = {"movflags": "faststart"}
     with replacing(target) as draft, av.open(str(draft), "w", "mp4", options=options) as container:
         stream = container.add_stream("libx264", RATE, {"preset": "veryfast", "crf": str(quality)})
-        stream.codec_context.time_base = Fraction(1, 1000)
-        previous = -1
+        codec = stream.codec_context
+        codec.time_base = Fraction(1, 1000)
+        # With no tags, a player guesses the colours from the size.
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
+        codec.color_range = ColorRange.MPEG
+        previous, scaler = -1, VideoReformatter()
         for seconds, picture in frames:
             if previous < 0:
                 stream.height, stream.width = picture.shape[:2]
-            frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+            frame = scaler.reformat(
+                av.VideoFrame.from_ndarray(picture, "rgb24"),
+                format="yuv420p",
+                dst_colorspace=Colorspace.ITU709,
+                dst_color_range=ColorRange.MPEG,
+            )
             frame.pts, frame.time_base = round(seconds * 1000), Fraction(1, 1000)
             if frame.pts > previous:
                 previous = frame.pts

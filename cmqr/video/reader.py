@@ -4,35 +4,33 @@ from pathlib import Path
 
 import numpy as np
 
-from cmqr.video import decoding, decord_reader
-from cmqr.video.container import open_video
+from cmqr.video.container import Media, open_video
 from cmqr.video.picture import Painter, to_jpeg
-from cmqr.video.timeline import read_timeline
 from cmqr.video.video import PICTURE_SIZE, Sampling, Video
-
-DECODERS = {"av": decoding.decode, "decord": decord_reader.decode}
 
 
 def read_video(
     path: str | Path, sampling: Sampling = Sampling(), span: tuple[float, float] | None = None
 ) -> Video:
-    """Reads a video or a still image, or only `span` of it, in seconds.
+    """Reads a video, a picture or a folder of frames, or only `span` of it, in seconds.
 
     Frames are resized whole, with no crop. A file with too few of them repeats some.
     """
-    path = Path(path)
-    timeline = read_timeline(path)
+    with open_video(Path(path), sampling.reader) as media:
+        return _sample(media, sampling, span)
+
+
+def _sample(media: Media, sampling: Sampling, span: tuple[float, float] | None) -> Video:
+    timeline, paint = media.timeline, Painter(media.timeline.name, media.pixel_shape)
     start, end = timeline.span(span)
     picks = timeline.pick(sampling, start, end)
     keys = picks[:, sampling.key_frame]
-    with open_video(path) as (_, stream):
-        paint = Painter(stream)
 
     frames = np.empty((*picks.shape, sampling.size, sampling.size, 3), np.uint8)
     pictures = {}
     close = sampling.close_size
     close_ups = None if close is None else np.empty((len(keys), close, close, 3), np.uint8)
-    for number, frame in DECODERS[sampling.reader](path, timeline, np.unique(picks).tolist()):
+    for number, frame in media.decode(np.unique(picks).tolist()):
         frames[picks == number] = paint(frame, (sampling.size, sampling.size))
         if number in keys:
             pictures[number] = to_jpeg(paint(frame, paint.fitting(frame, PICTURE_SIZE)))

@@ -1,5 +1,6 @@
 """Where a video comes from."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ from cmqr.files import digest
 from cmqr.video import playback
 from cmqr.video.picture import Picture
 from cmqr.video.reader import read_video
+from cmqr.video.stills import frames_in
 from cmqr.video.video import Sampling, Video
 
 ONLY_FEATURES = "This needs the video itself, and only its stored features are here."
@@ -45,12 +47,19 @@ class Source:
 
 @dataclass(frozen=True)
 class VideoFile(Source):
+    """A video, a picture or a folder of frames, or only `span` of it."""
+
     path: Path
     span: tuple[float, float] | None = None
 
     @cached_property
     def key(self) -> str:
-        return digest(self.path) + (f"-{self.span[0]:.3f}-{self.span[1]:.3f}" if self.span else "")
+        if self.path.is_dir():
+            frames = " ".join(map(digest, frames_in(self.path)))
+            content = hashlib.sha256(frames.encode()).hexdigest()[:32]
+        else:
+            content = digest(self.path)
+        return content + (f"-{self.span[0]:.3f}-{self.span[1]:.3f}" if self.span else "")
 
     def read(self, sampling: Sampling) -> Video:
         return read_video(self.path, sampling, self.span)
