@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+
+from cmqr.errors import CmqrError
 
 NUMBER_WORDS = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
@@ -9,6 +12,9 @@ NUMBER_WORDS = (
     *("eighteen", "nineteen", "twenty"),
 )
 _DIGITS = {word: str(number) for number, word in enumerate(NUMBER_WORDS)}
+_TRUTHS = {"true": "yes", "false": "no"}
+_EXPONENT = re.compile(r"\d(\.\d+)?e\+0\d")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _WORD = re.compile(r"\d+(?:[.,:/]\d+)+|[^\W_]+(?:'[^\W_]+)*")
 
 
@@ -18,8 +24,29 @@ def split_words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(text))
 
 
-def normalise_answer(text: str) -> str:
-    """One spelling for each answer: `Two ` and `2` are the same."""
+def plain_answer(text: str) -> str:
+    """Without letter case or extra spaces, and with a number in digits.
+
+    Stored tags are filed under this spelling, so it never changes.
+    """
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
     # A spreadsheet may write a whole number as 2.0.
     return _DIGITS.get(text) or re.sub(r"^(\d+)\.0+$", r"\1", text)
+
+
+@lru_cache(maxsize=2**16)
+def normalise_answer(text: str) -> str:
+    """One spelling for each answer: `Two.` and `2` are the same, and so are `TRUE` and `yes`."""
+    text = plain_answer(text).replace("\u2019", "'")
+    text = plain_answer(text.rstrip(".! ") or text)
+    if _EXPONENT.fullmatch(text) and float(text).is_integer():
+        return str(int(float(text)))
+    return _TRUTHS.get(text, text)
+
+
+def check_whole(text: str, what: str) -> None:
+    """JSON and a command line can both hold half a character, which no file can store."""
+    if not text.isascii() and (half := _SURROGATE.search(text)):
+        raise CmqrError(
+            f"{what} holds a broken character (U+{ord(half[0]):04X}); delete it or type it again."
+        )

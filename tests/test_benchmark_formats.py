@@ -90,14 +90,27 @@ def test_next_qa_maps_its_video_and_accepts_either_copy_of_a_repeated_option(tmp
     assert (q.id, q.video, q.type, q.credit(q.options[0])) == ("88_6", "0001/88", "temporal", 1)
 
 
-def test_next_gqa_brings_its_evidence_cut_to_the_videos_end(tmp_path):
+def test_next_gqa_brings_its_evidence_whole_as_its_own_script_scores_it(tmp_path):
     rows = (
         "video_id,frame_count,width,height,question,answer,qid,type,a0,a1,a2,a3,a4\n"
         "88,9,6,4,why,1,6,CW,2,1,c,d,e\n"
     )
     evidence = {"88": {"duration": 10, "location": {"6": [[1, 2], [8, 10.4]]}}}
     (q,) = read(tmp_path, {"val.csv": rows, "gsub_val.json": evidence})
-    assert (q.answer, q.spans) == ("1", ((1, 2), (8, 10)))
+    assert (q.answer, q.spans) == ("1", ((1, 2), (8, 10.4)))
+
+
+def test_a_spreadsheets_formatting_does_not_part_next_gqa_from_its_evidence(tmp_path):
+    rows = "video_id,question,answer,qid,type,a0,a1,a2,a3,a4\n88.0,why,c,6.0,cw.,a,b,c,d,e\n"
+    (q,) = read(tmp_path, {"val.csv": rows, "gsub_val.json": {"88": {"location": {"6": [[1, 2]]}}}})
+    assert (q.id, q.video, q.type, q.spans) == ("88_6", "88", "causal", ((1, 2),))
+
+
+@pytest.mark.parametrize("said", ["none", "t-shirt", "the dog", "1,000", "Yes."])
+def test_vqa_normalises_the_prediction_as_it_does_the_votes(tmp_path, said):
+    row = {"image_id": 1, "question_id": 2, "question": "what?", "multiple_choice_answer": said}
+    (q,) = read(tmp_path, {"vqa.json": [row | {"answers": [{"answer": said}] * 10}]})
+    assert (len(q.votes), q.credit(said), q.credit("cat")) == (10, 1, 0)
 
 
 @pytest.mark.parametrize("step", [1, -1])

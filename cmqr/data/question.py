@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from cmqr import limits
 from cmqr.data.folder import without_extension
+from cmqr.data.vqa import normalise_vote
 from cmqr.errors import CmqrError
-from cmqr.text import normalise_answer, split_words
+from cmqr.text import check_whole, normalise_answer, split_words
 
 
 def question_words(text: str) -> tuple[str, ...]:
@@ -16,6 +17,7 @@ def question_words(text: str) -> tuple[str, ...]:
     if len(text) > limits.QUESTION_CHARACTERS:
         most = limits.QUESTION_CHARACTERS
         raise CmqrError(f"The question has {len(text):,} characters, and the limit is {most}.")
+    check_whole(text, "The question")
     words = split_words(text)
     if not words:
         raise CmqrError("The question is empty; type one, such as “what is the dog doing?”.")
@@ -33,6 +35,7 @@ def check_options(options: Sequence[str]) -> None:
         raise CmqrError("Give at least two options to choose from, or none.")
     if any(len(option) > limits.QUESTION_CHARACTERS for option in options):
         raise CmqrError(f"An option is longer than {limits.QUESTION_CHARACTERS} characters.")
+    check_whole("".join(options), "An option")
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,11 @@ class Question:
     """Other accepted answers, normalised."""
     quarters: tuple[int, ...] = ()
     """Which quarters of the video, from 0 to 3, show the answer. Empty if that is not known."""
+    span: tuple[float, float] | None = None
+    """The part of the video that is asked about, in seconds. An open end is infinity."""
+    written: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """The answer and options in the file's own spelling, where that differs. `key` is made of
+    these, so that a better reading of a cell never parts a case from its tags."""
 
     @property
     def answers(self) -> tuple[str, ...]:
@@ -69,13 +77,15 @@ class Question:
     def key(self) -> str:
         """Names the case by its content, so that its tags outlive a reordering of the file."""
         video = without_extension(self.video)
-        parts = (video, " ".join(self.words), self.answer, *self.options)
+        parts = (video, " ".join(self.words), *(self.written or (self.answer, *self.options)))
+        if self.span:
+            parts += (f"{self.span[0]:.3f}-{self.span[1]:.3f}",)
         return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
     def credit(self, prediction: str) -> float:
         """1 or 0; or VQA's min(agreeing / 3, 1), averaged over each nine of the ten votes."""
-        prediction = normalise_answer(prediction)
         if not self.votes:
-            return float(prediction in self.answers)
+            return float(normalise_answer(prediction) in self.answers)
+        prediction = normalise_vote(prediction)
         agree = self.votes.count(prediction)
         return sum(min((agree - (v == prediction)) / 3, 1) for v in self.votes) / len(self.votes)

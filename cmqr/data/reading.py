@@ -1,38 +1,133 @@
 """From a file of questions to `Question`s, or to a message with the row and the cause."""
 
+import logging
+import math
+import re
 from dataclasses import replace
 from pathlib import Path
 
-from cmqr.data.formats import Companions, reader_for
+from cmqr.data.answers import AnswerKey, Entry
+from cmqr.data.cells import SEPARATORS, code_of, list_of, seconds_of
+from cmqr.data.columns import Columns, fit, quoted
+from cmqr.data.formats import format_of
+from cmqr.data.pairs import with_other_half
 from cmqr.data.question import Question, check_options, question_words
-from cmqr.data.table import read_rows
+from cmqr.data.table import Row, columns_of, read_rows
 from cmqr.errors import CmqrError
-from cmqr.text import normalise_answer
+from cmqr.text import normalise_answer, plain_answer
+
+COUNT_DIGITS = 9
+NUMBER_DIGITS = 100
+SHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0)!)")
+
+notices = logging.getLogger("cmqr")
+"""Unless a program sets up logging, Python prints these on standard error as they are."""
 
 
 def read_questions(path: str | Path) -> list[Question]:
-    """Reads a user's CSV or JSON Lines file, or a benchmark's file as it is published."""
+    """Reads a user's table of questions, or a benchmark's file as it is published."""
     path = Path(path)
-    rows = read_rows(path, lambda columns: reader_for(columns) is not None)
+    rows = read_rows(path, fit)
     if not rows:
         raise CmqrError(f"{path.name} holds no questions.")
-    reader = reader_for({column for row in rows for column in row.cells})
-    if reader is None:
-        raise CmqrError(f"{path.name} needs the fields video, question and answer.")
-    beside, questions = Companions(path), []
-    for number, row in enumerate(rows, 1):
-        try:
-            question = _checked(reader(row, beside))
-        except CmqrError as error:
-            cause = str(error)
-            raise CmqrError(f"{path.name}, {row.place}: {cause[0].lower()}{cause[1:]}") from error
-        questions.append(question if question.id else replace(question, id=str(number)))
+    rows = with_other_half(rows, path)
+    columns = Columns.among(columns_of(rows))
+    columns.check(path.name)
+    form = format_of(path, rows, columns)
+
+    entries, separators = [], _answer_separators(path, rows, columns)
+    for row in rows:
+        with row.named(path):
+            entries.append(_entry(row, columns, separators))
+    key = AnswerKey(entries, columns, form.first_option, form.spelt_out)
+    questions = []
+    for number, (row, entry) in enumerate(zip(rows, entries, strict=True), 1):
+        with row.named(path):
+            question = form.amend(_question(row, columns, entry, key), row)
+            _check_number(question)
+        questions.append(replace(question, id=question.id or str(number), benchmark=form.name))
+
+    if unknown := tuple(name for name in columns.unknown if name not in form.marks + form.also):
+        what = "columns {} are" if len(unknown) > 1 else "column {} is"
+        notices.warning(
+            "%s: the %s not understood, and left out.", path.name, what.format(quoted(unknown))
+        )
     return questions
 
 
-def _checked(question: Question) -> Question:
-    question_words(question.text)
-    check_options(question.options)
-    if question.options and question.answer not in map(normalise_answer, question.options):
-        raise CmqrError(f"the answer “{question.answer}” must be the text of one of the options.")
-    return question
+def _answer_separators(path: Path, rows: list[Row], columns: Columns) -> str:
+    """JSON has real lists, so a semicolon in under 1% of its answers is only punctuation."""
+    cells = (row.cells.get(columns["answer"]) for row in rows)
+    uses = sum(isinstance(cell, str) and ";" in cell for cell in cells)
+    return "|\n" if path.suffix.lower().startswith(".json") and 100 * uses < len(rows) else "|\n;"
+
+
+def _entry(row: Row, columns: Columns, answer_separators: str) -> Entry:
+    def listed(role: str, separators: str = SEPARATORS) -> tuple[str, ...]:
+        return list_of(row.cells.get(columns[role]), columns[role], separators)
+
+    question = row[columns["question"]]
+    question_words(question)
+    options = tuple(row[name] for name in columns.option_columns) or listed("options")
+    options = options if any(options) else ()
+    check_options(options)
+    given = tuple(filter(None, (*listed("answer", answer_separators), *listed("answers"))))
+    if not given:
+        raise CmqrError(f"“{columns.roles.get('answer', columns['answers'])}” is empty.")
+    if SHEET_ERROR.fullmatch(given[0]):
+        raise CmqrError(f"the answer is a formula's error, {given[0]}.")
+    is_list = isinstance(row.cells.get(columns["answer"]), list | dict)
+    cell = "" if is_list else row[columns["answer"]]
+    return Entry(question, code_of(row[columns["type"]]), options, given, cell)
+
+
+def _question(row: Row, columns: Columns, entry: Entry, key: AnswerKey) -> Question:
+    accepted = key(entry)
+    answer, *others = dict.fromkeys(map(normalise_answer, accepted))
+    written = plain_answer(entry.spelling(accepted[0])), *entry.options
+    return Question(
+        row[columns["id"]],
+        row.required(columns["video"]),
+        entry.question,
+        answer,
+        entry.choices,
+        entry.type,
+        counting=entry.type == "count" and answer.isdecimal() and not entry.options,
+        also_right=tuple(others),
+        quarters=_quarters(row, columns["quarters"]),
+        span=_span(row, columns),
+        written=() if written == (answer, *entry.choices) else written,
+    )
+
+
+def _quarters(row: Row, column: str) -> tuple[int, ...]:
+    quarters = [plain_answer(each) for each in list_of(row.cells.get(column), column)]
+    if not set(quarters) <= set("0123"):
+        raise CmqrError(f"“{column}” must list numbers from 0 to 3.")
+    return tuple(map(int, quarters))
+
+
+def _span(row: Row, columns: Columns) -> tuple[float, float] | None:
+    """An empty start or end is the video's own."""
+    names = columns["start"], columns["end"]
+    times = [row[name] for name in names]
+    if not any(times):
+        names = columns["span"], columns["span"]
+        times = list(list_of(row.cells.get(names[0]), names[0]))
+        times = re.split(r"\s*(?:[-–]|\bto\b)\s*", times[0]) if len(times) == 1 else times
+    if not any(times):
+        return None
+    if len(times) != 2:
+        raise CmqrError(f"“{names[0]}” must be a start and an end, such as 2-4.5.")
+    start = seconds_of(times[0], names[0]) if times[0] else 0.0
+    end = seconds_of(times[1], names[1]) if times[1] else math.inf
+    if start >= end:
+        raise CmqrError(f"the time range {start:g}-{end:g} s must end after it starts.")
+    return start, end
+
+
+def _check_number(question: Question) -> None:
+    most = COUNT_DIGITS if question.counting else NUMBER_DIGITS
+    for answer in question.answers:
+        if answer.isdecimal() and len(answer) > most:
+            raise CmqrError(f"the answer has {len(answer):,} digits, and the limit is {most}.")

@@ -4,16 +4,25 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from cmqr.data.cells import is_filled, text_of
+from cmqr.data.workbook import read_parquet, read_sheets
 from cmqr.errors import CmqrError
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 30
+JSON_START = r'\s*(\{\s*["}]|\[\s*[\[{"\]])'
+
+Fit = Callable[[list[str]], int]
+"""How much some names look like the wanted header: 0 if not at all."""
 
 
 @dataclass(frozen=True)
@@ -23,20 +32,25 @@ class Row:
     cells: dict[str, Any]
 
     def __getitem__(self, column: str) -> str:
-        """A cell as text. Nothing is guessed: `NA` and `007` stay as they are."""
-        value = self.cells.get(column)
-        if isinstance(value, bool):
-            return "yes" if value else "no"
-        if isinstance(value, dict | list):
-            raise CmqrError(f"“{column}” must be one value, not a list.")
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
-        return "" if value is None else str(value).strip()
+        return text_of(self.cells.get(column), column)
 
     def required(self, column: str) -> str:
         if not self[column]:
             raise CmqrError(f"“{column}” is empty.")
         return self[column]
+
+    @contextmanager
+    def named(self, path: Path) -> Iterator[None]:
+        """Adds the file and the row to an error's message."""
+        try:
+            yield
+        except CmqrError as error:
+            cause = str(error)
+            raise CmqrError(f"{path.name}, {self.place}: {cause[0].lower()}{cause[1:]}") from error
+
+
+def columns_of(rows: list[Row]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row.cells))
 
 
 def read_text(path: Path) -> str:
@@ -55,20 +69,45 @@ def read_json(path: Path) -> Any:
     return _parse(read_text(path), path)
 
 
-def read_rows(path: Path, known: Callable[[set[str]], bool]) -> list[Row]:
-    """The rows under the first header that is `known`, without the empty ones."""
-    text = read_text(path)
-    if not text.strip():
+def read_rows(path: Path, fit: Fit) -> list[Row]:
+    """The rows under the header that fits best, without the empty ones."""
+    try:
+        with path.open("rb") as file:
+            mark = file.read(4)
+    except OSError as error:
+        raise CmqrError(f"Could not open {path.name}: {error.strerror}.") from error
+    if mark == b"PK\3\4":
+        rows = _workbook_rows(path, fit)
+    elif mark == b"PAR1":
+        rows = _named_rows(_numbered("row", read_parquet(path)), path)
+    elif mark == b"\xd0\xcf\x11\xe0":
+        raise CmqrError(f"{path.name} is an old or locked workbook; save it as plain .xlsx or CSV.")
+    elif not (text := read_text(path)).strip():
         raise CmqrError(f"{path.name} is empty.")
-    is_json = path.suffix.lower() in (".json", ".jsonl") or re.match(
-        r'\s*(\{\s*["}]|\[\s*[\[{"\]])', text
-    )
-    rows = _json_rows(text, path) if is_json else _table_rows(text, path, known)
-    return [row for row in rows if any(str(v).strip() for v in row.cells.values() if v is not None)]
+    elif path.suffix.lower() in (".json", ".jsonl") or re.match(JSON_START, text):
+        rows = _named_rows(_json_items(text, path, fit), path)
+    else:
+        rows = _text_rows(text, path, fit)
+    return [row for row in rows if any(map(is_filled, row.cells.values()))]
 
 
-def _column(name: object) -> str:
-    return "_".join(str(name).casefold().split())
+@lru_cache(maxsize=4096)
+def _column(name: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def _header(cells: Iterable[object]) -> list[str]:
+    return [_column(str(cell)) if isinstance(cell, str | int) else "" for cell in cells]
+
+
+def _twice(header: list[str], where: str) -> None:
+    counts = Counter(filter(None, header))
+    if twice := next((name for name, count in counts.items() if count > 1), None):
+        raise CmqrError(f"{where}: the column “{twice}” is there twice.")
+
+
+def _no_header(path: Path) -> CmqrError:
+    return CmqrError(f"{path.name} has no header row with the columns video, question and answer.")
 
 
 def _parse(text: str, path: Path, line: int = 1) -> Any:
@@ -77,56 +116,122 @@ def _parse(text: str, path: Path, line: int = 1) -> Any:
     except json.JSONDecodeError as error:
         where = f"line {line + error.lineno - 1}"
         raise CmqrError(f"{path.name}, {where}: this is not valid JSON ({error.msg}).") from error
+    except RecursionError as error:
+        raise CmqrError(f"{path.name} nests its lists or objects too deeply to be read.") from error
+    except ValueError as error:
+        raise CmqrError(f"{path.name} holds a number with thousands of digits.") from error
 
 
-def _json_rows(text: str, path: Path) -> Iterator[Row]:
+def _numbered(word: str, items: Iterable[Any]) -> list[tuple[str, Any]]:
+    return [(f"{word} {number}", item) for number, item in enumerate(items, 1)]
+
+
+def _json_items(text: str, path: Path, fit: Fit) -> list[tuple[str, Any]]:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if len(lines) > 1 and re.fullmatch(r"\s*(\{.*\}|\[.*\])\s*", lines[0][1]):
-        items = [(f"line {number}", _parse(line, path, number)) for number, line in lines]
-    else:
-        whole = _parse(text, path)
-        if isinstance(whole, dict):
-            whole = whole.get("annotations") or whole.get("questions") or [whole]
-        whole = whole if isinstance(whole, list) else [whole]
-        items = [(f"entry {number}", item) for number, item in enumerate(whole, 1)]
-    header = items.pop(0)[1] if items and isinstance(items[0][1], list) else None
+        return [(f"line {number}", _parse(line, path, number)) for number, line in lines]
+    whole = _parse(text, path)
+    return _numbered("entry", whole if isinstance(whole, list) else _unwrapped(whole, path, fit))
+
+
+def _unwrapped(whole: Any, path: Path, fit: Fit) -> list[Any]:
+    """The entries of a JSON object: a list inside it, its columns, its values, or itself."""
+    if not isinstance(whole, dict) or not whole:
+        return [whole]
+    if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):
+        return [whole["columns"], *whole["data"]]
+    values = list(whole.values())
+    if fit(_header(whole)):
+        if all(isinstance(each, list) and len(each) == len(values[0]) for each in values):
+            return [list(whole), *map(list, zip(*values, strict=True))]
+        if all(isinstance(each, dict) for each in values):
+            return [list(whole), *([each.get(row) for each in values] for row in values[0])]
+        return [whole]
+
+    def is_entry(item: Any) -> bool:
+        return isinstance(item, dict) and bool(fit(_header(item)))
+
+    lists = {k: v for k, v in whole.items() if isinstance(v, list) and any(map(is_entry, v))}
+    if len(lists) > 1:
+        first, second, *_ = _header(lists)
+        raise CmqrError(
+            f"{path.name} has questions under both “{first}” and “{second}”; "
+            "save each list as a file of its own."
+        )
+    return next(iter(lists.values()), values if any(map(is_entry, values)) else [whole])
+
+
+def _named_rows(items: list[tuple[str, Any]], path: Path) -> Iterator[Row]:
+    """Each item has named fields, or else the first is a header for the rest."""
+    header = _header(items.pop(0)[1]) if items and isinstance(items[0][1], list) else None
     for place, item in items:
-        if header and isinstance(item, list) and len(item) == len(header):
-            item = dict(zip(header, item, strict=True))
-        if not isinstance(item, dict):
+        if isinstance(item, dict):
+            names, item = _header(item), list(item.values())
+        elif header and isinstance(item, list) and len(item) == len(header):
+            names = header
+        else:
             raise CmqrError(f"{path.name}, {place}: this is not a question with named fields.")
-        yield Row(place, {_column(name): value for name, value in item.items()})
+        cells = dict(zip(names, item, strict=True))
+        if len(cells) < len(names):
+            _twice(names, f"{path.name}, {place}")
+        yield Row(place, cells)
 
 
-def _table_rows(text: str, path: Path, known: Callable[[set[str]], bool]) -> Iterator[Row]:
-    for separator in SEPARATORS:
-        for skipped, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN)):
-            cells = next(csv.reader([line[:4096]], delimiter=separator, skipinitialspace=True), [])
-            header = [_column(cell) for cell in cells]
-            if known(set(header)):
-                return _rows_below(text, path, separator, skipped + 1, header)
-    raise CmqrError(f"{path.name} has no header row with the columns video, question and answer.")
+def _workbook_rows(path: Path, fit: Fit) -> Iterator[Row]:
+    found = {}
+    for title, grid in read_sheets(path).items():
+        fits = [fit(_header(cells)) for cells in grid[:HEADER_WITHIN]]
+        if any(fits):
+            found[title] = max(fits), fits.index(max(fits)), grid
+    if not found:
+        raise _no_header(path)
+    best = max(score for score, _, _ in found.values())
+    first, *others = (title for title in found if found[title][0] == best)
+    if others:
+        raise CmqrError(
+            f"{path.name} has questions on both “{first}” and “{others[0]}”; "
+            "save each sheet as a file of its own."
+        )
+    _, top, grid = found[first]
+    return _rows_below(iter(grid[top:]), path, top + 1)
+
+
+def _text_rows(text: str, path: Path, fit: Fit) -> Iterator[Row]:
+    def cells(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+    first_lines = list(islice(io.StringIO(text), HEADER_WITHIN))
+    fits = {
+        (separator, top): fit(_header(next(cells([line[:4096]], separator), [])))
+        for separator in SEPARATORS
+        for top, line in enumerate(first_lines)
+    }
+    separator, top = max(fits, key=lambda place: fits[place])
+    if not fits[separator, top]:
+        raise _no_header(path)
+    lines = cells(islice(io.StringIO(text), top, None), separator)
+    return _rows_below(lines, path, top + 1, separator)
 
 
 def _rows_below(
-    text: str, path: Path, separator: str, top: int, header: list[str]
+    lines: Iterator[list[Any]], path: Path, top: int, separator: str = ""
 ) -> Iterator[Row]:
-    if twice := next((name for name in header if name and header.count(name) > 1), None):
-        raise CmqrError(f"{path.name}, row {top}: the column “{twice}” is there twice.")
-    lines = islice(io.StringIO(text), top, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    number = top
+    """The first of `lines` is the header, and is row `top`."""
+    number = top - 1
     try:
-        for number, cells in enumerate(reader, top + 1):
+        header, number = _header(next(lines)), top
+        _twice(header, f"{path.name}, row {top}")
+        width = max(place for place, name in enumerate(header, 1) if name)
+        for number, cells in enumerate(lines, top + 1):
             where = f"{path.name}, row {number}"
-            if any(cell.strip() for cell in cells[len(header) :]):
+            if separator and any(map(is_filled, cells[len(header) :])):
                 raise CmqrError(
                     f"{where}: there are more cells than columns; "
                     f"put quotes around text that holds “{separator}”."
                 )
-            if any(_holds_rows(cell, separator, len(header)) for cell in cells):
+            if separator and any(_holds_rows(cell, separator, width) for cell in cells):
                 raise CmqrError(f"{where}: a quote is never closed, and swallows the rows below.")
-            if [_column(cell) for cell in cells] != header:
+            if _header(cells[:width]) != header[:width]:
                 yield Row(f"row {number}", dict(zip(header, cells, strict=False)))
     except csv.Error as error:
         raise CmqrError(f"{path.name}, row {number + 1}: {error}.") from error
