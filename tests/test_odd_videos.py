@@ -150,12 +150,12 @@ def test_colours_follow_the_tag_or_else_the_size(tmp_path, size, yuv, tags):
     assert colour(flat(tmp_path / "a.mp4", size, yuv, **tags)) == pytest.approx(GREEN, abs=3)
 
 
-@pytest.mark.parametrize("size", [(48, 64), (720, 1280)])
-def test_a_preview_says_what_its_colours_are(tmp_path, size):
+@pytest.mark.parametrize(("size", "matrix"), [((48, 64), 6), ((720, 1280), 1)])
+def test_a_preview_says_what_its_colours_are(tmp_path, size, matrix):
     write_mp4(path := tmp_path / "a.mp4", [(0, np.full((*size, 3), GREEN, np.uint8))])
     with av.open(path) as container:
         frame = next(container.decode(video=0))
-    assert (frame.colorspace, frame.color_primaries, frame.color_trc) == (1, 1, 1)
+    assert (frame.colorspace, frame.color_primaries, frame.color_trc) == (matrix, 1, 1)
     assert colour(path) == pytest.approx(GREEN, abs=3)
 
 

@@ -78,13 +78,18 @@ def _to_rgb(scaler: VideoReformatter, frame: av.VideoFrame, width: int, height: 
     return scale("rgb24", matrix, matrix).to_ndarray()
 
 
+def usual_matrix(width: int, height: int) -> Colorspace:
+    """What players assume of a video with no tag."""
+    short, long = sorted((width, height))
+    return Colorspace.ITU709 if long >= 1280 or short > 576 else Colorspace.ITU601
+
+
 def _matrix(frame: av.VideoFrame) -> Colorspace | None:
-    """The matrix to use in place of the frame's tag. With no tag, players go by the size."""
+    """The matrix to use in place of the frame's tag."""
     if frame.format.is_rgb or frame.format.has_palette:
         return None
     if frame.colorspace in UNTAGGED:
-        short, long = sorted((frame.width, frame.height))
-        return Colorspace.ITU709 if long >= 1280 or short > 576 else Colorspace.ITU601
+        return usual_matrix(frame.width, frame.height)
     return Colorspace["BT2020"] if frame.colorspace == BT2020_CONSTANT else None
 
 

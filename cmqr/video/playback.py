@@ -5,19 +5,19 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from cmqr.files import replacing
 from cmqr.video.container import open_video
 from cmqr.video.ffmpeg import layout_of, open_stream
-from cmqr.video.picture import HLG, PQ, YCGCO, Painter, Picture
+from cmqr.video.picture import HLG, PQ, YCGCO, Painter, Picture, usual_matrix
 from cmqr.video.stills import is_picture
 from cmqr.video.video import Sampling
 
 MOST_FRAMES = 1800
 RATE = 30
 BT709 = 1
-"""Its number in ITU-T H.273, as a matrix, as primaries and as a transfer curve."""
+"""Its number in ITU-T H.273, as primaries and as a transfer curve."""
 
 
 def plays_in_browsers(path: Path) -> bool:
@@ -55,25 +55,28 @@ def shown_frames(
 
 
 def write_mp4(target: Path, frames: Iterable[tuple[float, Picture]], quality: int = 23) -> None:
-    """Encodes frames, each with its time in seconds. Their width and height must be even."""
+    """Encodes frames, each with its time in seconds. Their width and height must be even.
+
+    The colours are tagged, and are also those that a player which ignores tags would assume.
+    """
     options = {"movflags": "faststart"}
     with replacing(target) as draft, av.open(str(draft), "w", "mp4", options=options) as container:
         stream = container.add_stream("libx264", RATE, {"preset": "veryfast", "crf": str(quality)})
         codec = stream.codec_context
         codec.time_base = Fraction(1, 1000)
-        # With no tags, a player guesses the colours from the size.
-        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
+        codec.color_primaries = codec.color_trc = BT709
         codec.color_range = ColorRange.MPEG
         previous, scaler = -1, VideoReformatter()
         for seconds, picture in frames:
-            if previous < 0:
-                stream.height, stream.width = picture.shape[:2]
             frame = scaler.reformat(
                 av.VideoFrame.from_ndarray(picture, "rgb24"),
                 format="yuv420p",
-                dst_colorspace=Colorspace.ITU709,
+                dst_colorspace=usual_matrix(*picture.shape[:2]),
                 dst_color_range=ColorRange.MPEG,
             )
+            if previous < 0:
+                stream.width, stream.height = frame.width, frame.height
+                codec.colorspace = frame.colorspace
             frame.pts, frame.time_base = round(seconds * 1000), Fraction(1, 1000)
             if frame.pts > previous:
                 previous = frame.pts
