@@ -42,6 +42,7 @@ def random_cases(count):
         "id": np.arange(count).astype(str),
         "video": videos,
         "content": videos,
+        "whole_video": videos,
         "case": np.arange(count).astype(str),
     }
     numbers = {
@@ -56,7 +57,13 @@ def random_cases(count):
         "squared_error": np.nan,
         "no_video_prediction": "man",
     }
-    return pd.DataFrame(keys | text | scores | numbers | fixed | {"options": [[]] * count})
+    lists = {
+        "options": [[]] * count,
+        "cautions": [[]] * count,
+        "answers": [[answer] for answer in text["answer"]],
+        "span": None,
+    }
+    return pd.DataFrame(keys | text | scores | numbers | fixed | lists)
 
 
 def errors(_):
@@ -83,9 +90,8 @@ def errors(_):
             return page.View(dataset="big", checkpoint="model", **parts), studio, ""
 
         def open_it(run=run):
-            studio.datasets["big"] = Dataset(
-                "random", ["model"], studio.model, opened={"model": Opened(run)}
-            )
+            studio.datasets["big"] = Dataset("random", ["model"], studio.model)
+            studio.datasets["big"].opened["model"] = Opened(run)
             page.summary(*view())
 
         times = [

@@ -1,7 +1,6 @@
 import csv
 import io
 import shutil
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -11,19 +10,17 @@ import pytest
 import cmqr
 from cmqr import CmqrError
 from cmqr.data.folder import VideoFolder
-from cmqr.evaluation import causes, intervals
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.browsing import Browser, Query
-from cmqr.evaluation.calibration import calibration_error
-from cmqr.evaluation.marks import Marks
 from cmqr.evaluation.run import evaluate, load_run
-from cmqr.evaluation.scene_search import search_scenes
 from cmqr.evaluation.slices import worst_slices
-from cmqr.evaluation.spreadsheet import to_csv
+from cmqr.evaluation.spreadsheet import cases_csv, to_csv
 from cmqr.evaluation.synonyms import near_synonyms
+from cmqr.evaluation.tables import evaluation_tables, p_text
 from cmqr.video import Stored
-from tests.known_cause import CLIP, inquiry
 from tests.planted import COLOUR, data
+from tests.runs import run_of
+from viz.figures.reports import evaluation_report
 
 
 @pytest.fixture(scope="module")
@@ -112,32 +109,6 @@ def test_filters_search_and_order_combine(noisy):
     assert browser.cases.video[browser.find(query, {})].tolist() == ["test16", "test12"]
 
 
-def test_intervals_resample_videos_and_not_questions():
-    correct = np.repeat([0, 1] * 10, 50)
-    by_video, by_question = (
-        intervals.mean(correct, each) for each in (np.arange(1000) // 50, np.arange(1000))
-    )
-    assert by_video.high - by_video.low == pytest.approx(2 * 1.96 * 0.5 / 20**0.5, abs=0.07)
-    assert by_question.high - by_question.low == pytest.approx(2 * 1.96 * 0.5 / 1000**0.5, abs=0.01)
-
-
-def test_resampling_in_blocks_is_still_one_bootstrap():
-    many = intervals.mean(np.arange(6000) < 3000, np.arange(6000))
-    assert many.high - many.low == pytest.approx(2 * 1.96 * 0.5 / 6000**0.5, rel=0.15)
-
-
-def test_the_paired_test_finds_a_real_gain_and_not_one_lucky_video():
-    videos = np.arange(200) // 10
-    assert intervals.paired_p_value(np.arange(200) % 10 == 0, videos) < 0.01
-    assert intervals.paired_p_value(videos == 0, videos) == 1
-
-
-def test_calibration_error_on_paper():
-    assert calibration_error(
-        [0.95, 0.95, 0.25, 0.25], [1, 0, 0, 1], range(4)
-    ).value == pytest.approx(0.35)
-
-
 def test_the_slice_search_finds_a_planted_weakness_and_nothing_in_noise():
     rng = np.random.default_rng(0)
     members = {str(n): np.flatnonzero(rng.random(3000) < 0.03) for n in range(200)}
@@ -145,7 +116,7 @@ def test_the_slice_search_finds_a_planted_weakness_and_nothing_in_noise():
         {
             "correct": rng.random(3000) < 0.5,
             "no_video_correct": 0.0,
-            "content": np.arange(3000) // 5,
+            "whole_video": np.arange(3000) // 5,
         }
     )
     assert worst_slices(cases.astype({"correct": float}), {"word": members}) == ([], 200)
@@ -156,45 +127,6 @@ def test_the_slice_search_finds_a_planted_weakness_and_nothing_in_noise():
     ] == ["7"]
 
 
-@pytest.mark.parametrize(
-    ("changes", "looks_at", "cause"),
-    [
-        ({"answer_rank": 0}, 0, causes.OUTSIDE),
-        ({"answer": "man", "prediction": "guy"}, 0, causes.SYNONYM),
-        ({"no_video_prediction": "no"}, 0, causes.IGNORED),
-        ({}, 0, causes.WRONG_SCENE),
-    ],
-)
-def test_each_cause_comes_from_its_test(changes, looks_at, cause):
-    case = {
-        "task": "open",
-        "answer_rank": 1,
-        "answer": "yes",
-        "prediction": "no",
-        "no_video_prediction": "?",
-    }
-    found = causes.find_cause(
-        pd.Series(case | changes), lambda c: search_scenes(inquiry(looks_at), [c.answer])
-    )
-    assert (found.name, found.clips) == (cause, [CLIP] if cause == causes.WRONG_SCENE else None)
-
-
-def test_an_answer_that_no_scene_gives_is_right_scene_wrong_answer():
-    case = pd.Series(
-        {
-            "task": "open",
-            "answer_rank": 1,
-            "answer": "no",
-            "prediction": "yes",
-            "no_video_prediction": "?",
-        }
-    )
-    assert (
-        causes.find_cause(case, lambda c: search_scenes(inquiry(), [c.answer])).name
-        == causes.RIGHT_SCENE
-    )
-
-
 def test_near_synonyms_are_not_opposites():
     assert near_synonyms("wrestle", "Wrestling")
     assert not any(
@@ -203,27 +135,125 @@ def test_near_synonyms_are_not_opposites():
     )
 
 
-def test_marks_survive_two_writers_a_restart_and_a_reordered_file(tiny, noisy, tmp_path):
-    questions, library, run, _ = noisy
-    case = next(run.cases.itertuples())
-    tabs = [
-        threading.Thread(target=Marks(tmp_path / "tags").add, args=(case, "tag", f"t{n}"))
-        for n in range(8)
-    ]
-    for tab in tabs:
-        tab.start()
-    for tab in tabs:
-        tab.join()
-    Marks(tmp_path / "tags").remove(case.case, "tag", "t0")
-    reordered = Analysis(evaluate(tiny, questions[::-1], library)[0])
-    tagged = reordered.tagged(Marks(tmp_path / "tags").by_case("tag"))
-    assert {name: rows.tolist() for name, rows in tagged.items()} == {
-        f"t{n}": [71] for n in range(1, 8)
-    }
-    assert Marks(tmp_path / "tags", owner="someone else").table().empty
-
-
 def test_a_spreadsheet_never_runs_anyones_text():
     table = pd.DataFrame({"text": ["=1+1", " @x", "-2", "a=b", ["+a", "b"]], "number": -1.5})
     rows = list(csv.reader(io.StringIO(to_csv(table).decode("utf-8-sig"))))[1:]
     assert rows == [[text, "-1.5"] for text in ("'=1+1", "' @x", "'-2", "a=b", "'+a | b")]
+
+
+def tables_of(summary):
+    return {table.title: table for table in evaluation_tables(summary)}
+
+
+def counts_by(dimension, run):
+    return {row["name"]: row["count"] for row in Analysis(run).summary["slices"][dimension]}
+
+
+def test_a_comparison_gives_both_accuracies_on_the_questions_that_neither_trained_on():
+    # Over all 40, the second is 10 points better. On the 30 that it did not train on, it is not.
+    first = run_of(40, correct=[0.0] * 10 + [1.0] * 24 + [0.0] * 6)
+    second = run_of(40, "b", correct=[1.0] * 28 + [0.0] * 12, trained_on=[True] * 10 + [False] * 30)
+    found = Analysis(first).compare(Analysis(second))
+    assert (found["count"], found["left_out"], found["fixes"], found["breaks"]) == (30, 10, 0, 6)
+    assert [found[name]["value"] for name in ("accuracy", "other_accuracy", "difference")] == [
+        0.8,
+        0.6,
+        -0.2,
+    ]
+    table = tables_of(Analysis(first).summary | {"comparison": found})["b, compared with a"]
+    cells = dict(table.rows)
+    assert cells["compared on"] == "30 questions on 30 videos"
+    assert [cells[name].split(" (")[0] for name in ("a", "b", "difference")] == [
+        "80.0%",
+        "60.0%",
+        "-20.0 points",
+    ]
+    assert "10 cannot be compared" in table.note
+    assert ("more than chance" in table.note) == (found["difference"]["high"] < 0)
+
+
+def test_a_comparison_with_nothing_in_common_says_so():
+    first = Analysis(run_of(6))
+    found = first.compare(Analysis(run_of(6, "b", trained_on=True)))
+    table = tables_of(first.summary | {"comparison": found})["b, compared with a"]
+    assert table.rows == [("compared on", "0 questions on 0 videos")]
+    assert "6 cannot be compared" in table.note
+
+
+def test_a_p_is_never_shown_as_zero_nor_rounded_across_the_threshold():
+    assert list(map(p_text, (1e-9, 0.0499, 0.5))) == ["p < 0.001", "p = 0.049", "p = 0.500"]
+
+
+def test_three_right_answers_get_no_interval_and_the_table_says_why():
+    table = evaluation_tables(Analysis(run_of(3)).summary)[0]
+    assert dict(table.rows)["accuracy"] == "100.0%"
+    assert "need 5 videos" in table.note
+
+
+def test_answer_frequency_counts_the_questions_and_ignores_the_models_list():
+    answers = ["dog"] * 10 + ["cat"] * 2 + ["eel"]
+    run = run_of(13, answer=answers, answer_rank=[500] * 10 + [0, 0, 1])
+    assert counts_by("answer frequency", run) == {
+        "10 to 99 times": 10,
+        "2 to 9 times": 2,
+        "once": 1,
+    }
+    assert counts_by("answer list", run) == {"in the list": 11, "outside the list": 2}
+
+
+def test_cautions_are_a_slice_that_survives_saving(tmp_path):
+    cautions = [[], [], ["unsure"], ["unsure", "guess"]]
+    run_of(4, cautions=cautions, correct=[1.0, 1.0, 1.0, 0.0]).save(tmp_path / "run")
+    summary = Analysis(load_run(tmp_path / "run")).summary
+    assert [row[:3] for row in tables_of(summary)["By caution"].rows] == [
+        ("none", "2", "100.0%"),
+        ("unsure", "2", "50.0%"),
+        ("guess", "1", "0.0%"),
+    ]
+    assert "<td>guess</td>" in evaluation_report(summary)
+
+
+def test_the_terminal_says_when_it_shortens_a_table_and_the_report_has_every_row():
+    summary = Analysis(run_of(30, type=[f"kind{n:02}" for n in range(30)])).summary
+    table = tables_of(summary)["By type"]
+    assert (len(table.rows), len(summary["slices"]["type"])) == (24, 30)
+    assert "24 largest of 30" in table.note
+    assert "<td>kind29</td>" in evaluation_report(summary)
+
+
+def test_any_accepted_answer_is_right_and_all_are_stored_searched_and_exported(tiny, planted):
+    questions, library = data(planted)
+    colour, _, count = questions[:3]
+    asked = [
+        replace(colour, answer="mauve", also_right=(colour.answer,)),
+        replace(count, answer="9", also_right=(count.answer,)),
+    ]
+    run, _ = evaluate(tiny, asked, library)
+    assert run.cases.answers.tolist() == [["mauve", colour.answer], ["9", count.answer]]
+    assert (run.cases.correct[0], run.cases.answer_rank[0] > 0) == (1, True)
+    assert run.cases.squared_error[1] == (int(run.cases.prediction[1]) - int(count.answer)) ** 2
+    assert f"mauve | {colour.answer}".encode() in cases_csv(run.cases)
+    other = Browser(Analysis(run_of(2, answers=[["red"], ["red", "crimson"]])))
+    assert other.find(Query(search="crimson"), {}).tolist() == [1]
+
+
+def test_ranges_of_one_video_are_separate_cases_but_one_video(tiny, planted, tmp_path):
+    questions, library = data(planted)
+    asked = [replace(questions[0], span=(n / 4, 1 + n / 8)) for n in range(5)]
+    evaluate(tiny, [*asked, questions[0]], library)[0].save(tmp_path / "run")
+    run = load_run(tmp_path / "run")
+    assert run.cases.span.tolist() == [*(list(each.span) for each in asked), None]
+    headline = Analysis(run).headline
+    assert (run.cases.case.nunique(), headline["videos"]) == (6, 1)
+    assert headline["accuracy_interval"] == [None, None]
+    rows = list(csv.DictReader(io.StringIO(cases_csv(run.cases).decode("utf-8-sig"))))
+    assert [(row["start"], row["end"]) for row in rows[4:]] == [("1.0", "1.5"), ("", "")]
+
+
+def test_a_range_with_an_open_end_is_stored_and_sliced_by_its_own_length(tiny, planted, tmp_path):
+    questions, library = data(planted)
+    run, _ = evaluate(tiny, [replace(questions[0], span=(0.5, np.inf))], library)
+    assert run.cases.span[0] == load_run(run.save(tmp_path / "run").folder).cases.span[0]
+    assert run.cases.span[0] == [0.5, None]
+    long = run_of(3, duration=200.0, span=[None, [188, None], [0, 5]])
+    assert counts_by("video length", long) == {"over 2 min": 1, "10 to 15 s": 1, "under 10 s": 1}

@@ -15,10 +15,11 @@ from cmqr.evaluation.run import Run
 from cmqr.evaluation.slices import Members, slice_table, worst_slices
 from cmqr.text import normalise_answer, split_words
 
-TABLES = ("type", "first word", "answer frequency", "video length")
-MOST_ROWS = 24
+TABLES = ("type", "first word", "answer frequency", "answer list", "video length", "caution")
+AFTER_ANSWERING = {"caution"}
+"""Slices that the model makes itself. Its doubts are no finding about where it is weak."""
 CONFUSIONS = 12
-FREQUENCIES = ("outside the answer list", "10 commonest", "11th to 100th", "rarer")
+FREQUENCIES = ("once", "2 to 9 times", "10 to 99 times", "100 times or more")
 LENGTHS = ("still image", "under 10 s", "10 to 15 s", "15 to 30 s", "30 s to 2 min", "over 2 min")
 
 
@@ -31,7 +32,6 @@ def grouped(labels: Iterable[Iterable[str]]) -> dict[str, np.ndarray]:
     return {
         name: np.array(members[name])
         for name in sorted(members, key=lambda n: (-len(members[n]), n))
-        if name
     }
 
 
@@ -48,21 +48,27 @@ class Analysis:
     def dimensions(self) -> dict[str, Members]:
         cases = self.cases
         words = [split_words(question) for question in cases.question]
-        frequency = np.array(FREQUENCIES)[np.digitize(cases.answer_rank, [1, 11, 101])]
-        length = np.array(LENGTHS)[np.digitize(cases.duration, [1e-9, 10, 15, 30, 120])]
+        times = cases.answer.map(cases.answer.value_counts())
+        frequency = np.array(FREQUENCIES)[np.digitize(times, [2, 10, 100])]
+        listed = np.where(cases.answer_rank > 0, "in the list", "outside the list")
+        seconds = [
+            min(span[1] or whole, whole) - min(span[0], whole) if span else whole
+            for span, whole in zip(cases.span.tolist(), cases.duration.tolist(), strict=True)
+        ]
+        length = np.array(LENGTHS)[np.digitize(seconds, [1e-9, 10, 15, 30, 120])]
         single = {
-            "type": cases.type,
             "first word": [each[0] for each in words],
-            "answer frequency": np.where(
-                cases.task == "open", frequency, "options or a count"
-            ).tolist(),
+            "answer frequency": frequency.tolist(),
+            "answer list": np.where(cases.task == "open", listed, "options or a count").tolist(),
             "video length": length.tolist(),
             "answer": cases.answer,
             "prediction": cases.prediction.map(normalise_answer),
             "confidence": confidence_bin(cases.confidence).astype(str).tolist(),
         }
         return {name: grouped(zip(labels)) for name, labels in single.items()} | {
-            "word": grouped(map(set, words))
+            "type": grouped([name] if name else [] for name in cases.type),
+            "word": grouped(map(set, words)),
+            "caution": grouped(set(kinds) or {"none"} for kinds in cases.cautions),
         }
 
     def tagged(self, tags: Mapping[str, Iterable[str]]) -> Members:
@@ -75,15 +81,15 @@ class Analysis:
             "checkpoint": run.checkpoint,
             "dataset": run.dataset,
             "count": len(cases),
-            "videos": cases.content.nunique(),
+            "videos": cases.whole_video.nunique(),
         }
         counted = cases.dropna(subset="squared_error")
-        for name, rows, column in (
-            ("accuracy", cases, "correct"),
-            ("no_video_accuracy", cases, "no_video_correct"),
-            ("count_mse", counted, "squared_error"),
+        for name, rows, column, estimate in (
+            ("accuracy", cases, "correct", intervals.share),
+            ("no_video_accuracy", cases, "no_video_correct", intervals.share),
+            ("count_mse", counted, "squared_error", intervals.mean_size),
         ):
-            found = intervals.mean(rows[column], rows.content) if len(rows) else None
+            found = estimate(rows[column], rows.whole_video) if len(rows) else None
             figures |= {
                 name: found and found.value,
                 f"{name}_interval": found and [found.low, found.high],
@@ -91,7 +97,7 @@ class Analysis:
         return figures | {
             "trained_on": {
                 "count": len(seen),
-                "videos": seen.content.nunique(),
+                "videos": seen.whole_video.nunique(),
                 "accuracy": float(seen.correct.mean()) if len(seen) else None,
             },
             "unreadable": run.unreadable,
@@ -100,9 +106,13 @@ class Analysis:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """What `cmqr evaluate --json` prints."""
+        """Every figure that needs only the run."""
         cases, dimensions = self.cases, self.dimensions
-        searchable = {name: dimensions[name] for name in (*TABLES, "answer", "word")}
+        searchable = {
+            name: dimensions[name]
+            for name in (*TABLES, "answer", "word")
+            if name not in AFTER_ANSWERING
+        }
         weak, searched = worst_slices(cases, searchable)
         wrong = cases[cases.correct == 0]
         pairs = (
@@ -111,7 +121,7 @@ class Analysis:
             .nlargest(CONFUSIONS)
         )
         error = (
-            calibration_error(cases.confidence, cases.correct, cases.content)
+            calibration_error(cases.confidence, cases.correct, cases.whole_video)
             if len(cases)
             else None
         )
@@ -136,25 +146,39 @@ class Analysis:
             "right_without_video": int(((cases.correct > 0) & (cases.no_video_correct > 0)).sum()),
         }
 
+    def with_tags(self, tags: Mapping[str, Iterable[str]], trouble: str = "") -> dict[str, Any]:
+        """The summary, with a table of the tags, or the `trouble` that there was with them."""
+        slices = self.summary["slices"] | {"tag": self.table(self.tagged(tags))}
+        return self.summary | {"slices": slices, "tags_trouble": trouble or None}
+
     def table(self, members: Members) -> list[dict[str, Any]]:
-        return [
-            asdict(row) for row in slice_table(self.cases, dict(list(members.items())[:MOST_ROWS]))
-        ]
+        return [asdict(row) for row in slice_table(self.cases, members)]
 
     def against(self, other: "Analysis") -> pd.DataFrame:
         """The cases that both answered and neither trained on, with the other's columns added."""
-        theirs = other.cases.drop_duplicates("case").set_index("case")[["prediction", "correct"]]
-        return self.cases.join(theirs.add_prefix("other_"), on="case", how="inner")
+        theirs = other.cases.set_index("case")[["prediction", "correct"]]
+        keys = [other.run.keys.find(key) for key in self.cases.case.tolist()]
+        both = theirs.reindex(keys).set_axis(self.cases.index).add_prefix("other_")
+        return self.cases.join(both.dropna(), how="inner")
 
     def compare(self, other: "Analysis") -> dict[str, Any]:
-        """What `other` fixes and breaks, with a paired test over videos."""
+        """Both accuracies on the cases that they share, and what `other` fixes and breaks."""
         both = self.against(other)
-        gain = both.other_correct - both.correct
+        gain, videos = both.other_correct - both.correct, both.whole_video
+        estimates = {
+            "accuracy": (intervals.share, both.correct),
+            "other_accuracy": (intervals.share, both.other_correct),
+            "difference": (intervals.mean, gain),
+        }
         return {
             "checkpoint": other.run.checkpoint,
             "count": len(both),
+            "videos": videos.nunique(),
+            "left_out": len(self.cases) - len(both),
             "fixes": int((gain > 0).sum()),
             "breaks": int((gain < 0).sum()),
-            "difference": asdict(intervals.mean(gain, both.content)) if len(both) else None,
-            "p_value": intervals.paired_p_value(gain, both.content),
+            "p_value": intervals.paired_p_value(gain, videos) if len(both) else None,
+        } | {
+            name: asdict(estimate(values, videos).within(-1, 1)) if len(both) else None
+            for name, (estimate, values) in estimates.items()
         }

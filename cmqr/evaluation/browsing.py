@@ -1,6 +1,6 @@
 """Filters, sorts and pages a run's cases. Each takes one pass over arrays that are made once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from cmqr.errors import CmqrError
 from cmqr.evaluation.analysis import Analysis
+from cmqr.evaluation.marks import Mark
 from cmqr.evaluation.slices import Members
 
 Column = Literal[
@@ -41,11 +42,25 @@ class Browser:
 
     @cached_property
     def _text(self) -> list[str]:
-        columns = self.cases[["id", "video", "question", "answer", "prediction"]]
-        return ["\n".join(row).casefold() for row in columns.itertuples(index=False)]
+        columns = self.cases[["id", "video", "question", "prediction", "answers", "options"]]
+        return [
+            "\n".join((*texts, *answers, *options)).casefold()
+            for *texts, answers, options in zip(
+                *(c.tolist() for _, c in columns.items()), strict=True
+            )
+        ]
 
-    def find(self, query: Query, more: Mapping[str, Members]) -> pd.Index:
-        """The matching cases' row numbers in the run. `more` adds dimensions, such as tags."""
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {key: position for position, key in enumerate(self.cases.case.tolist())}
+
+    def find(
+        self, query: Query, more: Mapping[str, Members], marks: Sequence[Mark] = ()
+    ) -> pd.Index:
+        """The matching cases' row numbers in the run.
+
+        `more` adds dimensions, such as tags, and the search looks in `marks` too.
+        """
         dimensions = {**self.analysis.dimensions, "outcome": self.outcomes, **more}
         votes = np.zeros(len(self.cases), int)
         for dimension, name in query.filters.items():
@@ -54,7 +69,10 @@ class Browser:
             votes[dimensions[dimension].get(name, [])] += 1
         chosen = votes == len(query.filters)
         for term in query.search.casefold().split():
-            chosen &= np.array([term in text for text in self._text], bool)
+            matches = np.array([term in text for text in self._text], bool)
+            marked = {mark.case_key for mark in marks if term in mark.text.casefold()}
+            matches[[self._positions[key] for key in marked & self._positions.keys()]] = True
+            chosen &= matches
         if query.sort not in self._orders:
             self._orders[query.sort] = self.cases[query.sort].argsort(kind="stable").to_numpy()
         order = self._orders[query.sort][:: -1 if query.descending else 1]

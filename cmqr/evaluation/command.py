@@ -5,9 +5,11 @@ from typing import Any
 
 from cmqr.data.folder import VideoFolder
 from cmqr.data.reading import read_questions
-from cmqr.evaluation import marks, run
+from cmqr.errors import CmqrError
 from cmqr.evaluation.analysis import Analysis
-from cmqr.evaluation.causes import count_causes, find_causes
+from cmqr.evaluation.causes import Causes
+from cmqr.evaluation.marks import Marks, default_path
+from cmqr.evaluation.run import evaluate
 from cmqr.explain.explainer import load
 from cmqr.files import check_free
 from cmqr.progress import progress_bars
@@ -22,25 +24,26 @@ def evaluate_files(
     against: str | None = None,
     causes: bool = False,
 ) -> dict[str, Any]:
+    """The run is saved as soon as it exists, so that nothing that comes after can lose it."""
     if out:
         check_free(out)
     data = read_questions(questions), VideoFolder(videos), questions.name
     model, other = load(checkpoint), load(against) if against else None
     with progress_bars() as progress:
-        result, examples = run.evaluate(model, *data, progress)
-        analysis = Analysis(result)
-        summary = dict(analysis.summary)
-        tags = analysis.tagged(marks.Marks(marks.default_path()).by_case("tag"))
-        summary["slices"] = summary["slices"] | {"tag": analysis.table(tags)}
+        run, examples = evaluate(model, *data, progress)
         if out:
-            result.save(out, (model, examples))
+            run = run.save(out, (model, examples))
+        analysis = Analysis(run)
+        try:
+            summary = analysis.with_tags(Marks(default_path(), keys=run.keys).by_case("tag"))
+        except CmqrError as error:
+            summary = analysis.with_tags({}, trouble=str(error))
         if causes:
-            found = find_causes(
-                model, analysis.cases, lambda case: examples.sources[case.video], progress
+            found = Causes(run)
+            found.find(
+                model, lambda case: examples.source_of(examples.questions[case.Index]), progress
             )
-            summary["causes"] = count_causes(analysis.cases, found)
+            summary["causes"] = found.summary()
         if other:
-            summary["comparison"] = analysis.compare(
-                Analysis(run.evaluate(other, *data, progress)[0])
-            )
+            summary["comparison"] = analysis.compare(Analysis(evaluate(other, *data, progress)[0]))
     return summary

@@ -1,11 +1,12 @@
 """A checkpoint's predictions on a data set, and the folder that carries them to another machine."""
 
 import json
+import math
 import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +19,17 @@ from cmqr.data.folder import Library
 from cmqr.data.question import Question
 from cmqr.data.table import read_json
 from cmqr.errors import CmqrError
+from cmqr.evaluation import run_v1
 from cmqr.evaluation.answering import answer_all
-from cmqr.evaluation.spreadsheet import to_csv
+from cmqr.evaluation.checksum import checksum
+from cmqr.evaluation.keys import Keys, keys_of
+from cmqr.evaluation.spreadsheet import cases_csv
 from cmqr.explain.explainer import Explainer
-from cmqr.files import check_free
+from cmqr.files import check_free, scratch_beside
 from cmqr.progress import Progress, silent
+from cmqr.video import Source, VideoFile
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,30 +42,36 @@ class Run:
     """Each missing or unreadable video, with its cause and its number of questions."""
     folder: Path | None = None
 
+    @cached_property
+    def keys(self) -> Keys:
+        return Keys(self.cases.case.tolist())
+
     def save(self, folder: Path, features: tuple[Explainer, Examples] | None = None) -> "Run":
         """With `features` the folder is portable: it gets the checkpoint, features and pictures."""
         check_free(folder)
         about = {
+            "format": FORMAT,
             "checkpoint": self.checkpoint,
             "dataset": self.dataset,
             "unreadable": self.unreadable,
         }
-        try:
-            folder.absolute().parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(
-                dir=folder.absolute().parent, prefix=".writing-"
-            ) as scratch:
-                draft = Path(scratch) / "run"
-                draft.mkdir()
-                self.cases.to_json(draft / "predictions.jsonl", orient="records", lines=True)
-                (draft / "run.json").write_text(json.dumps({"format": FORMAT} | about, indent=1))
-                if features is not None:
-                    (draft / "predictions.csv").write_bytes(to_csv(self.cases))
-                    _make_portable(draft, *features)
-                draft.replace(folder)
-        except OSError as error:
-            raise CmqrError(f"Could not write {folder}: {error.strerror}.") from error
+        lines = self.cases.to_json(orient="records", lines=True)
+        with scratch_beside(folder.absolute()) as scratch:
+            draft = scratch / "run"
+            draft.mkdir()
+            (draft / "predictions.jsonl").write_text(lines, "utf-8")
+            sealed = about | {"checksum": _checksum(about, lines)}
+            (draft / "run.json").write_text(json.dumps(sealed, indent=1))
+            if features is not None:
+                (draft / "predictions.csv").write_bytes(cases_csv(self.cases))
+                _make_portable(draft, *features)
+            draft.replace(folder)
         return replace(self, folder=folder)
+
+
+def _checksum(about: dict[str, Any], lines: str) -> str:
+    """Renaming the data set in `run.json`, to compare two runs, does no harm and is left out."""
+    return checksum(about["checkpoint"], about["unreadable"], lines)
 
 
 def _make_portable(folder: Path, model: Explainer, examples: Examples) -> None:
@@ -85,12 +96,17 @@ def load_run(folder: Path) -> Run:
         about = read_json(folder / "run.json")
         if about["format"] > FORMAT:
             raise CmqrError(f"The run {folder} comes from a newer cmqr; upgrade cmqr to open it.")
-        with (folder / "predictions.jsonl").open(encoding="utf-8") as lines:
-            cases = pd.DataFrame([json.loads(line) for line in lines]).astype(
-                {"squared_error": float}
-            )
+        lines = (folder / "predictions.jsonl").read_text("utf-8")
+        rows = [json.loads(line) for line in lines.split("\n") if line]
+        cases = pd.DataFrame(rows).astype({"squared_error": float})
+        if about["format"] == 1:
+            whole, cases = run_v1.is_whole(folder, cases), run_v1.upgraded(cases)
+        else:
+            whole = about["checksum"] == _checksum(about, lines)
+        if not whole:
+            raise ValueError("the predictions are not those that were saved")
         return Run(about["checkpoint"], about["dataset"], cases, about["unreadable"], folder)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise CmqrError(f"The run {folder} is damaged or cut short; copy it again.") from error
 
 
@@ -109,34 +125,39 @@ def predict(
     model: Explainer, examples: Examples, dataset: str = "", progress: Progress = silent
 ) -> Run:
     replies = answer_all(model, examples, progress)
-    ranks = {answer: rank for rank, answer in enumerate(model.checkpoint.answers, 1)}
+    places = {answer: place for place, answer in enumerate(model.checkpoint.answers, 1)}
     durations = [model.backbone.duration(source) for source in examples.videos]
-    rows = []
-    for i, (question, reply) in enumerate(zip(examples.questions, replies, strict=True)):
-        source, task = examples.sources[question.video], reply.task
-        numeric = question.counting and reply.prediction.isdecimal()
+    seen, rows = model.checkpoint.config.trained_on, []
+    for question, key, video, reply in zip(
+        examples.questions, keys_of(examples.questions), examples.video_of, replies, strict=True
+    ):
+        source = examples.source_of(question)
+        whole = with_span(source, None)
+        listed = [places[answer] for answer in question.answers if answer in places]
         rows.append(
             {
                 "id": question.id,
                 "video": question.video,
+                "span": question.span and [None if math.isinf(t) else t for t in question.span],
                 "question": question.text,
                 "options": list(question.options),
                 "answer": question.answer,
+                "answers": list(question.answers),
                 "prediction": reply.prediction,
                 "confidence": round(reply.confidence, 6),
+                "cautions": list(reply.cautions),
                 "correct": question.credit(reply.prediction),
                 "no_video_prediction": reply.no_video_prediction,
                 "no_video_correct": question.credit(reply.no_video_prediction),
-                "squared_error": (int(reply.prediction) - int(question.answer)) ** 2
-                if numeric
-                else np.nan,
+                "squared_error": _squared_error(question, reply.prediction),
                 "type": question.type,
-                "task": task,
-                "answer_rank": ranks.get(question.answer, 0) if task == "open" else 0,
-                "duration": round(durations[examples.video_of[i]], 3),
-                "trained_on": model.checkpoint.config.trained_on.includes(question, source),
+                "task": reply.task,
+                "answer_rank": min(listed, default=0) if reply.task == "open" else 0,
+                "duration": round(durations[video], 3),
+                "trained_on": seen.includes(question, whole) or seen.includes(question, source),
                 "content": source.key,
-                "case": question.key,
+                "whole_video": whole.key,
+                "case": key,
             }
         )
     lost = Counter(question.video for question in examples.set_aside)
@@ -145,3 +166,21 @@ def predict(
         for name, cause in examples.unreadable.items()
     ]
     return Run(model.checkpoint.name, dataset, pd.DataFrame(rows), unreadable)
+
+
+def with_span(source: Source, span: Sequence[Any] | None) -> Source:
+    """That range of a file, or all of it. An end of None is open. Other sources have no ranges."""
+    wanted = (span[0], span[1] or math.inf) if span else None
+    return (
+        replace(source, span=wanted)
+        if isinstance(source, VideoFile) and source.span != wanted
+        else source
+    )
+
+
+def _squared_error(question: Question, prediction: str) -> float:
+    """Of a count, from the nearest accepted answer."""
+    if not (question.counting and prediction.isdecimal()):
+        return np.nan
+    counts = [int(answer) for answer in question.answers if answer.isdecimal()]
+    return min((int(prediction) - count) ** 2 for count in counts)

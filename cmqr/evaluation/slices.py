@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from cmqr.evaluation.intervals import Estimate, resampled
+from cmqr.evaluation.intervals import Estimate, resampled, share
 
 SMALLEST_SLICE = 30
 FEWEST_VIDEOS = 8
@@ -39,7 +39,7 @@ def _totals(
     cases: pd.DataFrame, members: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Resampled right answers and counts for each slice, and its number of videos."""
-    videos, names = pd.factorize(cases.content)
+    videos, names = pd.factorize(cases.whole_video)
     rows, groups = np.concatenate(members), np.arange(len(members)).repeat(list(map(len, members)))
     right, counts = (
         sparse.coo_array(
@@ -52,19 +52,11 @@ def _totals(
 
 
 def slice_table(cases: pd.DataFrame, members: Members) -> list[Slice]:
-    if not members:
-        return []
-    right, counts, videos = _totals(cases, list(members.values()))
     correct, blind = cases.correct.to_numpy(), cases.no_video_correct.to_numpy()
-    draws = right / np.where(counts > 0, counts, np.nan)
+    videos, _ = pd.factorize(cases.whole_video)
     return [
-        Slice(
-            name,
-            len(rows),
-            Estimate.of(correct[rows].mean(), draws[:, i], videos[i]),
-            float(blind[rows].mean()),
-        )
-        for i, (name, rows) in enumerate(members.items())
+        Slice(name, len(rows), share(correct[rows], videos[rows]), float(blind[rows].mean()))
+        for name, rows in members.items()
     ]
 
 

@@ -4,10 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from cmqr.evaluation.intervals import Estimate
+from cmqr.evaluation.intervals import FEWEST_VIDEOS, Estimate
 
 if TYPE_CHECKING:
     from cmqr.evaluation.audit import Audit
+
+TERMINAL_ROWS = 24
+SLICE_NOTES = {
+    "answer frequency": "How often the right answer occurs among these questions.",
+    "answer list": "Whether a right answer is in the list that the model was trained with.",
+    "caution": "What the model said of its own answer. One answer can have several cautions.",
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,21 @@ def set_apart(about: dict[str, Any]) -> list[str]:
     return notes
 
 
+def summary_notes(summary: dict[str, Any]) -> list[str]:
+    """Whatever a reader must know beside an evaluation's figures."""
+    notes = set_apart(summary)
+    if 0 < summary["videos"] < FEWEST_VIDEOS:
+        notes.append(f"There are no intervals, as those need {FEWEST_VIDEOS} videos.")
+    if trouble := summary.get("tags_trouble"):
+        notes.append(f"Tags are left out. {trouble}")
+    return notes
+
+
+def p_text(p: float) -> str:
+    """Rounded down, so that a p which is under 0.05 never reads as 0.050."""
+    return "p < 0.001" if p < 0.001 else f"p = {int(p * 1000) / 1000:.3f}"
+
+
 def unreadable_table(unreadable: list[dict[str, Any]]) -> Table:
     return Table(
         "Missing or unreadable", ("video", "cause"), [(e["video"], e["cause"]) for e in unreadable]
@@ -52,7 +74,17 @@ def _slice_cells(row: dict[str, Any]) -> tuple[str, ...]:
     )
 
 
-def evaluation_tables(summary: dict[str, Any]) -> list[Table]:
+def _slice_table(name: str, rows: list[dict[str, Any]], most: int | None) -> Table:
+    shown, note = rows[:most], SLICE_NOTES.get(name, "")
+    if len(shown) < len(rows):
+        note += f" These are the {most} largest of {len(rows):,}; --json and --report have all."
+    cells = [(row["name"], *_slice_cells(row)) for row in shown]
+    return Table(f"By {name}", (name, "questions", "accuracy", "no video"), cells, note.strip())
+
+
+def evaluation_tables(
+    summary: dict[str, Any], most_rows: int | None = TERMINAL_ROWS
+) -> list[Table]:
     headline = [
         (label, Estimate(summary[key], *summary[f"{key}_interval"]).text(form))
         for key, label, form in (
@@ -68,22 +100,19 @@ def evaluation_tables(summary: dict[str, Any]) -> list[Table]:
     asked = ("questions", f"{summary['count']:,} on {summary['videos']:,} videos")
     columns = "questions", "accuracy", "no video"
     tables = [
-        Table(title, ("", "with 95% interval"), [asked, *headline], " ".join(set_apart(summary))),
-        *(
-            Table(
-                f"By {name}", (name, *columns), [(row["name"], *_slice_cells(row)) for row in rows]
-            )
-            for name, rows in summary["slices"].items()
+        Table(
+            title, ("", "with 95% interval"), [asked, *headline], " ".join(summary_notes(summary))
         ),
+        *(_slice_table(name, rows, most_rows) for name, rows in summary["slices"].items()),
         Table(
             "Worst slices",
-            ("slice", *columns, "the rest", "p"),
+            ("slice", *columns, "the rest", ""),
             [
                 (
                     f"{w['dimension']}: {w['slice']['name']}",
                     *_slice_cells(w["slice"]),
                     f"{w['rest']:.1%}",
-                    f"{w['p_value']:.2g}",
+                    p_text(w["p_value"]),
                 )
                 for w in summary["worst_slices"]
             ],
@@ -114,31 +143,63 @@ def evaluation_tables(summary: dict[str, Any]) -> list[Table]:
                 "Causes of errors (automatic)", ("cause", "errors", "test"), rows, luck_note(causes)
             )
         )
-    if (other := summary.get("comparison")) and other["difference"]:
-        cells = (
-            f"{other['fixes']:,}",
-            f"{other['breaks']:,}",
-            Estimate(**other["difference"]).text("+.1%"),
-            f"{other['p_value']:.3f}",
-        )
-        tables.append(
-            Table(
-                f"{other['checkpoint']}, compared",
-                ("fixes", "breaks", "accuracy", "paired p"),
-                [cells],
-            )
-        )
+    if summary.get("comparison"):
+        tables.append(_comparison_table(summary))
     return [table for table in tables if table.rows]
+
+
+def _points(difference: dict[str, Any]) -> str:
+    scaled = {name: each and 100 * each for name, each in difference.items()}
+    value, *spread = Estimate(**scaled).text("+.1f").split(" ", 1)
+    return " ".join([value, "points", *spread])
+
+
+def _comparison_table(summary: dict[str, Any]) -> Table:
+    other = summary["comparison"]
+    rows = [("compared on", _questions_on(other["count"], other["videos"]))]
+    if other["count"]:
+        rows += [
+            (summary["checkpoint"], Estimate(**other["accuracy"]).text()),
+            (other["checkpoint"], Estimate(**other["other_accuracy"]).text()),
+            ("difference", _points(other["difference"])),
+            ("fixes", f"{other['fixes']:,}"),
+            ("breaks", f"{other['breaks']:,}"),
+        ]
+    title = f"{other['checkpoint']}, compared with {summary['checkpoint']}"
+    return Table(title, ("", "with 95% interval"), rows, comparison_note(other))
+
+
+def comparison_note(other: dict[str, Any]) -> str:
+    notes = []
+    if (p := other["p_value"]) is not None:
+        verdict = "more than chance" if p < 0.05 else "within chance"
+        notes.append(f"The difference is {verdict} (paired {p_text(p)}).")
+    elif other["count"]:
+        notes.append(f"Testing the difference needs {FEWEST_VIDEOS} videos.")
+    if other["left_out"]:
+        notes.append(
+            f"Of the {other['count'] + other['left_out']:,} questions, {other['left_out']:,} "
+            f"cannot be compared: {other['checkpoint']} was trained on their videos, "
+            "or was not asked them."
+        )
+    return " ".join(notes)
 
 
 def luck_note(causes: dict[str, Any]) -> str:
     if not causes["searched"]:
         return ""
+    gap = causes["gap"]
+    if gap["low"] is None:
+        verdict = "There are too few videos to tell that from luck."
+    elif gap["low"] > 0:
+        verdict = f"The gap, {_points(gap)}, is more than luck."
+    else:
+        verdict = "That does not show that other clips help more than luck would."
     return (
         f"Of {causes['searched']:,} errors searched, "
-        f"some scene gives the right answer in {causes['right_answer_rate']:.0%}, "
+        f"some clips give a right answer in {causes['right_answer_rate']:.0%}, "
         f"and an equally likely wrong answer in {causes['matched_wrong_answer_rate']:.0%}. "
-        "Only the gap is more than luck."
+        f"{verdict}"
     )
 
 

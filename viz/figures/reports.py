@@ -122,5 +122,6 @@ def audit_report(audit: Audit) -> str:
 
 def evaluation_report(summary: dict[str, Any]) -> str:
     return _report(
-        tables=evaluation_tables(summary), plots=_calibration_plots(summary["calibration"])
+        tables=evaluation_tables(summary, most_rows=None),
+        plots=_calibration_plots(summary["calibration"]),
     )

@@ -1,5 +1,6 @@
 """The Errors page: how a checkpoint fails on a data set."""
 
+from collections import defaultdict
 from dataclasses import asdict
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -10,13 +11,13 @@ from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
+from cmqr import CmqrError
 from cmqr.evaluation import marks
 from cmqr.evaluation.analysis import grouped
 from cmqr.evaluation.browsing import Query
-from cmqr.evaluation.causes import count_causes
 from cmqr.evaluation.slices import Members
-from cmqr.evaluation.spreadsheet import to_csv
-from cmqr.evaluation.tables import luck_note, set_apart
+from cmqr.evaluation.spreadsheet import cases_csv, to_csv
+from cmqr.evaluation.tables import SLICE_NOTES, comparison_note, luck_note, summary_notes
 from viz.pages.shell import TheStudio, Visitor, page
 from viz.server.studio import Studio
 
@@ -43,39 +44,77 @@ class Looking:
         self.other = dataset.require(view.against) if view.against else None
         self.analysis = self.opened.analysis
         # On one's own machine the tags are the same in every browser; in a class, each has its own.
-        self.marks = marks.Marks(marks.default_path(), visitor if studio.shared else "")
-        self.tags = self.marks.by_case("tag")
+        owner = visitor if studio.shared else ""
+        self.store = marks.Marks(marks.default_path(), owner, self.opened.run.keys)
+        self.marks: list[marks.Mark] = []
+        self.trouble = ""
+        try:
+            self.marks = self.store.read()
+        except CmqrError as error:
+            self.trouble = str(error)
+        self.tags = marks.texts_by_case(self.marks, "tag")
 
     def found(self) -> pd.Index:
         more: dict[str, Members] = {}
-        cases, causes, filters = self.analysis.cases, self.opened.causes, self.view.filters
+        cases, causes, filters = self.analysis.cases, self.opened.causes.found, self.view.filters
         if "tag" in filters:
             more["tag"] = self.analysis.tagged(self.tags)
-        if "cause" in filters and causes is not None:
+        if "cause" in filters:
             more["cause"] = grouped(
                 [causes[key].name] if key in causes else [] for key in cases.case.tolist()
             )
         if "change" in filters and self.other is not None:
             both = self.analysis.against(self.other.analysis)
             gain = (both.other_correct - both.correct).reindex(cases.index).to_numpy()
-            more["change"] = {"fixed": np.flatnonzero(gain > 0), "broken": np.flatnonzero(gain < 0)}
-        return self.opened.browser.find(self.view, more)
+            more["change"] = {
+                "compared": np.flatnonzero(~np.isnan(gain)),
+                "fixed": np.flatnonzero(gain > 0),
+                "broken": np.flatnonzero(gain < 0),
+            }
+        return self.opened.browser.find(self.view, more, self.marks)
 
     def describe(self, rows: pd.Index) -> list[dict[str, Any]]:
-        notes, causes = self.marks.by_case("note"), self.opened.causes or {}
-        described = (
-            self.analysis.run.cases.loc[rows].drop(columns="squared_error").to_dict("records")
-        )
-        for case in described:
-            key = case["case"]
-            other = self.other.case(key) if self.other and key in self.other.rows else None
+        causes, notes = self.opened.causes.found, defaultdict(list)
+        for mark in self.marks:
+            if mark.kind == "note":
+                notes[mark.case_key].append({"name": mark.id, "text": mark.text})
+        described = self.opened.run.cases.loc[rows].drop(columns="squared_error").to_dict("records")
+        for case, other in zip(described, self._others(described), strict=True):
+            cause = causes.get(key := case["case"])
             case |= {
                 "tags": self.tags.get(key, []),
                 "notes": notes.get(key, []),
-                "cause": asdict(causes[key]) if key in causes else None,
-                "other": other and {"prediction": other.prediction, "correct": other.correct},
+                "cause": cause and asdict(cause) | {"pinned": cause.pinned},
+                "other": other,
             }
         return described
+
+    def _others(self, cases: list[dict[str, Any]]) -> list[dict[str, Any] | None]:
+        """What the other checkpoint said to each, if it was asked."""
+        if self.other is None:
+            return [None] * len(cases)
+        rows = [self.other.row(case["case"]) for case in cases]
+        theirs = self.other.run.cases.iloc[[row for row in rows if row is not None]]
+        said = iter(theirs[["prediction", "correct", "cautions", "trained_on"]].to_dict("records"))
+        return [None if row is None else next(said) for row in rows]
+
+    def table(self) -> pd.DataFrame:
+        """The cases that the view finds, flat for a spreadsheet."""
+        rows = self.found()
+        described = self.describe(rows)
+        causes = [case["cause"] or {} for case in described]
+        table = self.opened.run.cases.loc[rows].assign(
+            tags=[case["tags"] for case in described],
+            notes=[[note["text"] for note in case["notes"]] for case in described],
+            cause=[cause.get("name") for cause in causes],
+            cause_clips=[[str(clip + 1) for clip in cause.get("clips") or ()] for cause in causes],
+        )
+        if self.other is None:
+            return table
+        both = self.analysis.against(self.other.analysis)
+        return table.join(both[["other_prediction", "other_correct"]]).assign(
+            other_checkpoint=self.view.against, compared=rows.isin(both.index)
+        )
 
 
 @router.get("/errors")
@@ -106,8 +145,10 @@ def work(
 
     def ready() -> bool:
         opened = chosen.open(checkpoint)
-        return opened is not None and (kind == "evaluate" or opened.causes is not None)
+        return opened is not None and (kind == "evaluate" or not opened.causes.untested)
 
+    if (kind, action) == ("evaluate", "start"):
+        chosen.refresh()
     if action == "cancel":
         studio.evaluations.cancel(key, visitor)
     job = partial(chosen.evaluate if kind == "evaluate" else chosen.diagnose, checkpoint)
@@ -120,14 +161,14 @@ def work(
 @router.post("/api/errors/summary")
 def summary(view: View, studio: TheStudio, visitor: Visitor) -> dict[str, Any]:
     looking = Looking(view, studio, visitor)
-    analysis, found = looking.analysis, looking.opened.causes
-    causes = None if found is None else count_causes(analysis.cases, found)
-    return analysis.summary | {
-        "slices": analysis.summary["slices"]
-        | {"tag": analysis.table(analysis.tagged(looking.tags))},
-        "notes": set_apart(analysis.summary),
+    analysis, causes = looking.analysis, looking.opened.causes.summary()
+    figures = analysis.with_tags(looking.tags, looking.trouble)
+    other = analysis.compare(looking.other.analysis) if looking.other else None
+    return figures | {
+        "notes": summary_notes(figures),
+        "slice_notes": SLICE_NOTES,
         "causes": causes and causes | {"luck": luck_note(causes)},
-        "comparison": looking.other and analysis.compare(looking.other.analysis),
+        "comparison": other and other | {"note": comparison_note(other)},
     }
 
 
@@ -151,10 +192,13 @@ def case(
 ) -> dict[str, Any]:
     """One case, and its neighbours among those that the view finds."""
     looking = Looking(view, studio, visitor)
-    row = looking.opened.case(key).Index
-    keys = looking.analysis.run.cases.case.loc[looking.found()].drop_duplicates().tolist()
+    chosen = looking.opened.case(key)
+    row, key = chosen.Index, chosen.case
+    keys = looking.opened.run.cases.case.loc[looking.found()].tolist()
     place = keys.index(key) if key in keys else -1
     return looking.describe(pd.Index([row]))[0] | {
+        "known_tags": sorted({tag for tags in looking.tags.values() for tag in tags}),
+        "tags_trouble": looking.trouble,
         "place": place,
         "count": len(keys),
         "previous": keys[place - 1] if place > 0 else None,
@@ -165,17 +209,22 @@ def case(
 class Mark(BaseModel):
     key: str
     kind: marks.Kind
-    text: str
+    text: str = Field(default="", max_length=2 * marks.LONGEST["note"])
+    name: str = Field(default="", max_length=64)
+    """Which of the case's notes this is. The page names a new one."""
     remove: bool = False
 
 
 @router.post("/api/errors/mark")
-def mark(view: View, mark: Mark, studio: TheStudio, visitor: Visitor) -> None:
+def mark(view: View, mark: Mark, studio: TheStudio, visitor: Visitor) -> list[str]:
+    """Returns the case's tags."""
     looking = Looking(view, studio, visitor)
+    case = looking.opened.case(mark.key)
     if mark.remove:
-        looking.marks.remove(mark.key, mark.kind, mark.text)
+        looking.store.remove(case.case, mark.kind, mark.name or mark.text)
     else:
-        looking.marks.add(looking.opened.case(mark.key), mark.kind, mark.text)
+        looking.store.add(case, mark.kind, mark.text, mark.name)
+    return looking.store.by_case("tag").get(case.case, [])
 
 
 @router.post("/api/errors/export/{what}")
@@ -188,15 +237,7 @@ def export(
 
         content = evaluation_report(summary(view, studio, visitor)).encode()
     elif what == "tags":
-        content = to_csv(looking.marks.table())
+        content = to_csv(looking.store.table())
     else:
-        table = pd.DataFrame(
-            looking.describe(looking.found()),
-            columns=[*looking.analysis.cases.columns, "tags", "notes", "cause"],
-        )
-        content = to_csv(
-            table.assign(cause=[each and each["name"] for each in table.cause]).drop(
-                columns="squared_error"
-            )
-        )
+        content = cases_csv(looking.table())
     return Response(content, media_type="application/octet-stream")

@@ -1,66 +1,88 @@
 """The data sets that the Errors page offers, and their kept evaluations."""
 
-import hashlib
-import json
+import os
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from cmqr import CmqrError, Explainer, __version__
 from cmqr.data.examples import locate
-from cmqr.data.folder import Library
+from cmqr.data.folder import Library, VideoFolder
 from cmqr.data.question import Question
+from cmqr.data.reading import read_questions
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.browsing import Browser
-from cmqr.evaluation.causes import Cause, find_causes
-from cmqr.evaluation.run import Run, evaluate, load_run
-from cmqr.files import cache_dir, replacing
+from cmqr.evaluation.causes import Causes
+from cmqr.evaluation.checksum import checksum
+from cmqr.evaluation.keys import Keys, keys_of
+from cmqr.evaluation.run import FORMAT, Run, evaluate, load_run, with_span
+from cmqr.files import cache_dir
 from cmqr.progress import Progress
 from cmqr.video import Source, Stored, VideoFile
+
+RANGE = "/range"
+"""After a case's key, it names only the range that the case asks about."""
+NOT_HERE = "That case is not in this data set."
 
 
 class Opened:
     """A run, with what browsing it needs."""
 
     def __init__(self, run: Run) -> None:
-        self.analysis = Analysis(run)
+        self.run, self.analysis, self.causes = run, Analysis(run), Causes(run)
         self.browser = Browser(self.analysis)
-        self.rows = {case: row for row, case in enumerate(run.cases.case.tolist())}
-        # Kept by content, and in the cache: a run's own folder may be read-only.
-        text = run.cases[["case", "content", "prediction", "confidence"]].to_csv()
-        self._causes_file = cache_dir() / "causes" / f"{_hash(text, __version__)}.json"
-        try:
-            self.causes = {
-                case: Cause(**each)
-                for case, each in json.loads(self._causes_file.read_bytes()).items()
-            }
-        except (OSError, ValueError):
-            self.causes = None  # type: ignore[assignment]
+
+    def row(self, key: str) -> int | None:
+        return self.run.keys.rows.get(self.run.keys.find(key))
 
     def case(self, key: str) -> Any:
-        if key not in self.rows:
-            raise CmqrError("That case is not in this data set.")
-        return next(self.analysis.run.cases.iloc[[self.rows[key]]].itertuples())
-
-    def keep_causes(self, causes: dict[str, Cause]) -> None:
-        with replacing(self._causes_file) as draft:
-            draft.write_text(json.dumps({case: asdict(cause) for case, cause in causes.items()}))
-        self.causes = causes
+        if (row := self.row(key)) is None:
+            raise CmqrError(NOT_HERE)
+        return next(self.run.cases.iloc[[row]].itertuples())
 
 
-@dataclass
+class Asked:
+    """A data set's questions, with what is worked out from them once."""
+
+    def __init__(self, questions: Sequence[Question]) -> None:
+        self.questions = questions
+
+    @cached_property
+    def keys(self) -> Keys:
+        return Keys(keys_of(self.questions))
+
+    @cached_property
+    def checksum(self) -> str:
+        return checksum(repr(list(self.questions)))
+
+    def find(self, key: str) -> Question | None:
+        row = self.keys.rows.get(self.keys.find(key))
+        return None if row is None else self.questions[row]
+
+
 class Dataset:
     """Questions with their videos, or saved runs of one question file, which need no videos."""
 
-    title: str
-    checkpoints: list[str]
-    model: Callable[[str], Explainer]
-    library: Library | None = None
-    questions: Sequence[Question] = ()
-    opened: dict[str, Opened] = field(default_factory=dict)
+    def __init__(
+        self,
+        title: str,
+        checkpoints: list[str],
+        model: Callable[[str], Explainer],
+        library: Library | None = None,
+        questions: Sequence[Question] = (),
+    ) -> None:
+        self.title, self.checkpoints, self.model = title, checkpoints, model
+        self.library, self.asked = library, Asked(questions)
+        self.opened: dict[str, Opened] = {}
+        self._state: str | None = None
+
+    def refresh(self) -> None:
+        """Forgets the evaluations if a question or a video has changed since."""
+        if self.asked.questions and (state := self._look()) != self._state:
+            self._state, self.opened = state, {}
 
     def open(self, checkpoint: str) -> Opened | None:
         """None until that checkpoint has been evaluated."""
@@ -70,7 +92,7 @@ class Dataset:
             try:
                 self.opened[checkpoint] = Opened(load_run(folder))
             except CmqrError:
-                shutil.rmtree(folder)
+                shutil.rmtree(folder, ignore_errors=True)
         return self.opened.get(checkpoint)
 
     def require(self, checkpoint: str) -> Opened:
@@ -80,64 +102,87 @@ class Dataset:
 
     def evaluate(self, checkpoint: str, progress: Progress) -> None:
         assert self.library is not None
+        # Taken first, so that a run is not filed under files that changed while it was made.
+        folder, opened = self._folder(checkpoint), self.opened
         run, _ = evaluate(
-            self.model(checkpoint), self.questions, self.library, self.title, progress
+            self.model(checkpoint), self.asked.questions, self.library, self.title, progress
         )
-        if not self._folder(checkpoint).exists():
-            run.save(self._folder(checkpoint))
-        self.opened[checkpoint] = Opened(run)
+        with suppress(CmqrError):  # A full cache costs only the next launch's time.
+            run = run.save(folder)
+        opened[checkpoint] = Opened(run)
 
     def diagnose(self, checkpoint: str, progress: Progress) -> None:
-        opened = self.require(checkpoint)
-        opened.keep_causes(
-            find_causes(self.model(checkpoint), opened.analysis.cases, self.source, progress)
+        self.require(checkpoint).causes.find(
+            self.model(checkpoint), lambda case: with_span(self._whole(case), case.span), progress
         )
 
-    def source(self, case: Any) -> Source:
-        if self.library is None or (not self.questions and not self._has_file(case)):
-            return Stored(case.content, case.video)
-        return self.library(case.video)
-
-    def source_of(self, key: str) -> Source:
-        if key in self._asked:
+    def source_of(self, name: str) -> Source:
+        """The video of the case with this key, which may be followed by `RANGE`."""
+        key = name.removesuffix(RANGE)
+        if question := self.asked.find(key):
             assert self.library is not None
-            return self.library(self._asked[key].video)
-        holding = [opened for opened in self.opened.values() if key in opened.rows]
-        if not holding:
-            raise CmqrError("That case is not in this data set.")
-        return self.source(holding[0].case(key))
+            whole, span = self.library(question.video), question.span
+        else:
+            cases = [each.case(key) for each in self.opened.values() if each.row(key) is not None]
+            if not cases:
+                raise CmqrError(NOT_HERE)
+            whole, span = self._whole(cases[0]), cases[0].span
+        return whole if name == key else with_span(whole, span)
 
-    def _has_file(self, case: Any) -> bool:
-        try:
-            return self.library is not None and self.library(case.video).key == case.content
-        except CmqrError:
-            return False
+    def _whole(self, case: Any) -> Source:
+        """A saved run's own features stand in for a video that is absent, or is another by now."""
+        with suppress(CmqrError):
+            if self.library and (source := self.library(case.video)).key == case.whole_video:
+                return source
+        return Stored(case.content, case.video)
 
-    @cached_property
-    def _asked(self) -> dict[str, Question]:
-        return {question.key: question for question in self.questions}
-
-    @cached_property
-    def _state(self) -> str:
+    def _look(self) -> str:
         """Changes when a question or a file does, without reading the videos."""
         assert self.library is not None
-        found, missing = locate(self.questions, self.library)
-        files = [_version(source) for source in found.values()]
-        return _hash(repr(list(self.questions)), files, list(missing), self.title, __version__)
+        found, missing = locate(self.asked.questions, self.library)
+        files = [
+            _version(source.path) if isinstance(source, VideoFile) else source.name
+            for source in found.values()
+        ]
+        return checksum(self.asked.checksum, files, missing, self.title, __version__, FORMAT)
 
     def _folder(self, checkpoint: str) -> Path:
-        return (
-            cache_dir()
-            / "runs"
-            / _hash(self._state, self.model(checkpoint).checkpoint.fingerprint, checkpoint)
-        )
+        if self._state is None:
+            self._state = self._look()
+        fingerprint = self.model(checkpoint).checkpoint.fingerprint
+        return cache_dir() / "runs" / checksum(self._state, fingerprint, checkpoint)
 
 
-def _version(source: Source) -> object:
-    if isinstance(source, VideoFile) and source.path.exists():
-        return str(source.path), source.path.stat().st_size, source.path.stat().st_mtime_ns
-    return source.name
+class OwnFiles(Dataset):
+    """A question file and folders of videos, which their owner may mend while the app runs."""
+
+    def __init__(
+        self,
+        questions: Path,
+        videos: Sequence[Path],
+        checkpoints: list[str],
+        model: Callable[[str], Explainer],
+    ) -> None:
+        super().__init__(questions.name, checkpoints, model)
+        self.file, self.videos = questions, videos
+        self._read_at: object = None
+        self._read()
+
+    def refresh(self) -> None:
+        self._read()
+        super().refresh()
+
+    def _read(self) -> None:
+        self.library = VideoFolder(self.videos)
+        # The files beside it count too, as some benchmarks keep their answers in a second one.
+        if (version := (_version(self.file), _version(self.file.parent))) != self._read_at:
+            self.asked, self._read_at = Asked(read_questions(self.file)), version
 
 
-def _hash(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
+def _version(path: Path) -> object:
+    """Of a file, or of the files in a folder. None if it cannot be looked at."""
+    with suppress(OSError):
+        files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+        stats = zip(map(str, files), map(os.stat, files), strict=True)
+        return [(name, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for name, each in stats]
+    return None

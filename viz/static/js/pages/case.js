@@ -1,59 +1,101 @@
 // The bar above a case from the Errors page: its true answer, its neighbours, its tags and notes.
-import { byId, fill, h } from "dom";
-import { address, post } from "pages/server";
+import { byId, fill, h, listed } from "dom";
+import { MarksEditor } from "pages/errors/marks";
+import { address, latest } from "pages/server";
 
 export const caseVideo = (view, key) => `case:${view.dataset}:${key}`;
 
 export const caseAddress = (view, key) =>
   address(view.against ? "/compare" : "/", { case: key, from: JSON.stringify(view) });
 
+const rangeOf = ({ span, duration }) => span && [span[0], span[1] ?? duration];
+export const rangeText = (found) => `${rangeOf(found).map((seconds) => +seconds.toFixed(1)).join("–")}\u00a0s`;
+export const cautionBadges = (kinds) => kinds.map((kind) => h("span.badge.caution", { title: "The model's own caution" }, kind));
+export const causeText = ({ name, clips }) => (clips ? `${name}: clip${clips.length > 1 ? "s" : ""} ${listed(clips)}` : name);
+
+const identity = ({ video, checkpoint, question, options, span }) =>
+  JSON.stringify([video, checkpoint, question.trim(), options.map((each) => each.trim()).filter(Boolean), span ?? null]);
+
+/** It describes a case only while the page shows that case, which the page says with `follow`. */
 export class CaseBar {
-  /** `open` is called with each case that the bar moves to. */
+  /** `open` is called with what to ask, to show a case. */
   constructor(view, open) {
-    Object.assign(this, { view, open, root: byId("case") });
+    Object.assign(this, { view, open, root: byId("case"), fetch: latest(), failed: new Map(), top: h("div.row") });
     addEventListener("keydown", ({ key, target, altKey, metaKey, ctrlKey }) => {
       const to = { ArrowLeft: "previous", k: "previous", ArrowRight: "next", j: "next" }[key];
       const busy = altKey || metaKey || ctrlKey || target.closest("input, textarea, select, video");
-      if (!busy && !this.root.hidden && this.case[to]) this.go(this.case[to]);
+      if (to && !busy && !this.root.hidden) this.step(to);
     });
   }
 
+  ask(found) {
+    const { case: key, question, options } = found;
+    return { video: caseVideo(this.view, key), checkpoint: this.view.checkpoint, question, options, span: rangeOf(found) };
+  }
+
+  /** A case that could not be opened is stepped over at the next try. */
+  step(to) {
+    let key = this.case[to];
+    while (this.failed.has(key)) key = this.failed.get(key)[to];
+    return key && this.go(key);
+  }
+
   async go(key) {
-    await this.load(key);
-    await this.open(this.case);
+    const found = await this.load(key);
+    try {
+      await this.open(this.ask(found));
+    } catch (error) {
+      if (error.name !== "AbortError") this.failed.set(found.case, found);
+      throw error;
+    }
   }
 
   async load(key) {
-    this.case = await post("errors/case", { view: this.view, key });
-    this.draw();
+    await this.marks?.saved();
+    this.coming = await this.fetch("errors/case", { view: this.view, key });
+    return this.coming;
   }
 
-  async mark(kind, text, remove = false) {
-    await post("errors/mark", { view: this.view, mark: { key: this.case.case, kind, text, remove } });
-    await this.load(this.case.case);
+  /** Returns the case's key, or null if `ask` is about some other video. */
+  follow(ask) {
+    // Redrawing for nothing could swallow a click that is under way.
+    if (ask !== this.followed) this.draw((this.followed = ask));
+    return this.root.hidden ? null : this.case.case;
   }
 
-  draw() {
-    const { answer, correct, prediction, place, count, tags, notes, cause, video } = this.case;
-    const step = (to, label) => h("button", { key: to, disabled: !this.case[to], onclick: () => this.go(this.case[to]) }, label);
-    const marks = (kind, texts) => [
-      texts.map((text) => h("button.chip", { title: `Remove this ${kind}`, onclick: () => this.mark(kind, text, true) }, text, " ×")),
-      h("input", {
-        key: kind,
-        "aria-label": `Add a ${kind}`,
-        placeholder: `Add a ${kind} ↵`,
-        onkeydown: ({ key, target }) => void (key === "Enter" && this.mark(kind, target.value)),
-      }),
+  draw(ask) {
+    if (this.coming && ask.video === caseVideo(this.view, this.coming.case)) {
+      Object.assign(this, { case: this.coming, marks: new MarksEditor(this.view, this.coming), coming: null, failed: new Map() });
+      fill(this.root, this.top, this.marks.root);
+    }
+    this.root.hidden = !this.case || ask.video !== caseVideo(this.view, this.case.case);
+    if (this.root.hidden) return;
+    this.marks.root.hidden = identity(ask) !== identity(this.ask(this.case));
+    const { place, count } = this.case;
+    const step = (to, label) => h("button", { key: to, disabled: !this.case[to], onclick: () => this.step(to) }, label);
+    fill(this.top,
+      h("a", { href: address("/errors", { view: JSON.stringify(this.view) }) }, "← Errors"),
+      this.marks.root.hidden ? this.strayed() : this.facts(),
+      h("span.row.push", place >= 0 && h("span.small.soft", `${place + 1} of ${count} · keys ← →`), step("previous", "Previous"), step("next", "Next")));
+  }
+
+  strayed() {
+    return [
+      h("span", "This is no longer the case that you opened."),
+      h("button", { key: "back", onclick: () => this.open(this.ask(this.case)) }, "Back to the case"),
     ];
-    this.root.hidden = false;
-    fill(this.root,
-      h("div.row",
-        h("a", { href: address("/errors", { view: JSON.stringify(this.view) }) }, "← Errors"),
-        h("span", "True answer: ", h("b", { id: "truth" }, answer)),
-        h("span.badge", { class: { good: correct, bad: !correct } }, correct ? "right" : `wrong: ${prediction}`),
-        cause && h("span.badge", `${cause.name} (automatic)`),
-        h("span.small.soft", video),
-        h("span.row.push", place >= 0 && h("span.small.soft", `${place + 1} of ${count} · keys ← →`), step("previous", "Previous"), step("next", "Next"))),
-      h("div.row", marks("tag", tags), marks("note", notes)));
+  }
+
+  facts() {
+    const { answers, correct, prediction, cautions, cause, video, span } = this.case;
+    const pin = () => this.open({ ...this.ask(this.case), do: { select: cause.clips } });
+    return [
+      h("span", "True answer: ", h("b", { id: "truth" }, answers.join(" or "))),
+      h("span.badge", { class: { good: correct, bad: !correct } }, this.view.against && `${this.view.checkpoint} is `, correct ? "right" : `wrong: ${prediction}`),
+      cautionBadges(cautions),
+      cause && h("span.badge", `${causeText(cause)} (automatic)`),
+      cause?.pinned && h("button.chip", { key: "pin", onclick: pin }, "Pin that scene"),
+      h("span.small.soft", video, span && `, ${rangeText(this.case)}`),
+    ];
   }
 }

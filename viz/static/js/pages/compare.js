@@ -10,9 +10,10 @@ const sides = [view.checkpoint, view.against].map((checkpoint) => {
   return { checkpoint, shown: new Explanation(root), call: latest() };
 });
 
-new CaseBar(view, async ({ case: key, question, options }) => {
-  history.replaceState(null, "", caseAddress(view, key));
-  await Promise.all(sides.map(async ({ checkpoint, shown, call }) => {
-    shown.show(await explain({ video: caseVideo(view, key), checkpoint, question, options }, call));
-  }));
-}).go(new URLSearchParams(location.search).get("case"));
+const bar = new CaseBar(view, async (ask) => {
+  // Neither side is drawn until both have answered, so that they never show different cases.
+  const replies = await Promise.all(sides.map(({ checkpoint, call }) => explain({ ...ask, checkpoint, do: checkpoint === ask.checkpoint ? ask.do : {} }, call)));
+  for (const [side, reply] of replies.entries()) sides[side].shown.show(reply);
+  history.replaceState(null, "", caseAddress(view, bar.follow(ask)));
+});
+bar.go(new URLSearchParams(location.search).get("case"));

@@ -1,7 +1,7 @@
 // The Errors page's state is one `view`, which the address bar holds too.
 import { byId, data, fill, h } from "dom";
 import { showCases } from "pages/errors/cases";
-import { headline, panels } from "pages/errors/panels";
+import { comparison, headline, panels } from "pages/errors/panels";
 import { address, download, follow, fromAddress, latest, post } from "pages/server";
 import { options, progressBar } from "widgets";
 
@@ -12,18 +12,19 @@ const linked = fromAddress("view");
 let view = named(linked?.dataset) ? { ...fresh(named(linked.dataset)), ...linked } : fresh(data.datasets[0]);
 let summary, opening = 0;
 
-const isPicked = (filters) => Object.entries(filters).every(([name, value]) => view.filters[name] === value);
+const sorted = (filters) => JSON.stringify(Object.entries(filters).sort());
+const isPicked = (filters) => !view.search && sorted(filters) === sorted(view.filters);
 const page = {
   isPicked,
   causesControl: h("div.row"),
-  /** A click replaces the other figures' filters, and a second click lifts its own. */
-  pick(filters, alone = false) {
-    const outcome = !alone && view.filters.outcome && { outcome: view.filters.outcome };
+  /** A click lists just the cases that its figure counts, and a second click lists all again. */
+  pick(filters) {
     if (innerWidth < 980) byId("filters").scrollIntoView();
-    return browse({ filters: { ...outcome, ...(!isPicked(filters) && filters) }, page: 0 });
+    byId("search").value = "";
+    return browse({ filters: isPicked(filters) ? {} : filters, search: "", page: 0 });
   },
-  showDimension(name) {
-    page.dimension = name;
+  showSlices(dimension, rows) {
+    Object.assign(page, { dimension, rows });
     fill(byId("panels"), panels(summary, page));
   },
 };
@@ -32,6 +33,7 @@ async function browse(changes) {
   view = { ...view, ...changes };
   history.replaceState(null, "", address("/errors", { view: JSON.stringify(view) }));
   byId("outcome").value = view.filters.outcome ?? "";
+  fill(byId("comparison"), comparison(summary, page));
   fill(byId("panels"), panels(summary, page));
   showCases(view, await listing("errors/cases", view), browse);
 }
@@ -57,7 +59,7 @@ async function work(kind, checkpoint, root, call, offer, start = true) {
 
 async function refresh() {
   summary = await summarising("errors/summary", view);
-  fill(byId("headline"), headline(summary, page));
+  fill(byId("headline"), headline(summary));
   byId("results").hidden = false;
   await browse({});
 }
@@ -84,7 +86,7 @@ async function open(changes) {
   if (!summary.causes) await findCauses(false);
 }
 
-byId("dataset").onchange = ({ target }) => ((page.dimension = null), open(fresh(named(target.value))));
+byId("dataset").onchange = ({ target }) => (Object.assign(page, { dimension: null, rows: null }), open(fresh(named(target.value))));
 byId("checkpoint").onchange = ({ target }) => open({ checkpoint: target.value, against: null, filters: {}, page: 0 });
 byId("against").onchange = ({ target }) => open({ against: target.value || null, filters: {}, page: 0 });
 byId("search").oninput = ({ target }) => browse({ search: target.value, page: 0 });

@@ -1,6 +1,6 @@
 // The Explain page's state is one `ask`, which the address bar holds too.
 import { byId, data, fill, h, toggled } from "dom";
-import { CaseBar, caseVideo } from "pages/case";
+import { CaseBar } from "pages/case";
 import { acceptVideos } from "pages/explain/bring";
 import { drawsPanel } from "pages/explain/draws";
 import { readForm, showDuration, showSuggestions, showVideos, writeForm } from "pages/explain/form";
@@ -16,7 +16,7 @@ const TYPING_PAUSE_MS = 200;
 const [answering, testing, preparing] = [latest(), latest(), latest()];
 const uploads = [];
 const from = fromAddress("from");
-let ask, wanted, about, openCase, undo = [], blanking = false;
+let ask, wanted, about, bar, undo = [], blanking = false;
 
 const generated = (checkpoint) => data.checkpoints.find((each) => each.name === checkpoint)?.generated;
 const offered = (checkpoint) => (generated(checkpoint) ? data.generated : [...data.examples, ...uploads]);
@@ -58,11 +58,10 @@ function setBlanking(on) {
 
 function remember() {
   const json = (value) => (value && Object.keys(value).length ? JSON.stringify(value) : null);
-  const inCase = openCase && ask.video === caseVideo(from, openCase.case);
-  byId("case").hidden = !inCase;
+  const inCase = bar?.follow(ask);
   const parts = { video: ask.video, question: ask.question, checkpoint: ask.checkpoint, word: view.word };
   const structured = { options: json(ask.options), span: json(ask.span), do: json(ask.do), from: inCase ? json(from) : null };
-  history.replaceState(null, "", address("/", { ...parts, ...structured, case: inCase ? openCase.case : null }) + location.hash);
+  history.replaceState(null, "", address("/", { ...parts, ...structured, case: inCase }) + location.hash);
 }
 
 async function say(sentence, work) {
@@ -187,10 +186,9 @@ async function start() {
   drawChoices((wanted = opening));
   try {
     if (from && given.has("case")) {
-      const bar = new CaseBar(from, (found) => go({ video: caseVideo(from, (openCase = found).case), question: found.question, options: found.options, span: null }));
+      bar = new CaseBar(from, go);
       if (!given.has("question")) return await bar.go(given.get("case"));
       await bar.load(given.get("case"));
-      openCase = bar.case;
     }
     await go(linked, true, given.has("word") ? +given.get("word") : undefined);
   } catch (error) {

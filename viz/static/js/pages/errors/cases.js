@@ -1,23 +1,30 @@
 // One page of the cases that the filters leave.
 import { byId, fill, h, percent } from "dom";
-import { caseAddress, caseVideo } from "pages/case";
+import { caseAddress, caseVideo, causeText, cautionBadges, rangeText } from "pages/case";
 import { address } from "pages/server";
 
 const COLUMNS = { video: "video", question: "question", answer: "answer", prediction: "prediction", confidence: "sure", no_video_prediction: "no video" };
-const judged = (text, correct) => h("td", { class: { good: correct, bad: !correct } }, correct ? "✓\u00a0" : "✗\u00a0", text);
+const judged = ({ prediction, correct, cautions }) =>
+  h("td", h("span", { class: { good: correct, bad: !correct } }, correct ? "✓\u00a0" : "✗\u00a0", prediction), h("div.row", cautionBadges(cautions)));
+
+function otherCell(other) {
+  if (!other) return h("td.small.soft", "not asked");
+  return other.trained_on ? h("td.small.soft", "trained on this video") : judged(other);
+}
 
 function row(view, each) {
   const href = caseAddress(view, each.case);
-  const thumbnail = address("/api/thumbnail", { video: caseVideo(view, each.case), checkpoint: view.checkpoint });
+  const thumbnail = address("/api/thumbnail", { video: `${caseVideo(view, each.case)}/range`, checkpoint: view.checkpoint });
   return h("tr.clickable", { onclick: ({ target }) => void (target.closest("a") || location.assign(href)) },
-    h("td", h("img", { src: thumbnail, alt: each.video, title: each.video, loading: "lazy" })),
+    h("td", h("img", { src: thumbnail, alt: each.video, title: each.video, loading: "lazy" }), each.span && h("span.small.soft", rangeText(each))),
     h("td", h("a", { href }, each.question),
-      h("div.row", each.cause && h("span.badge.soft", each.cause.name), each.tags.map((tag) => h("span.badge", tag)), each.notes.map((note) => h("i.small.soft", note)))),
-    h("td", each.answer),
-    judged(each.prediction, each.correct),
+      h("div.row", each.cause && h("span.badge.soft", causeText(each.cause)), each.tags.map((tag) => h("span.badge", tag))),
+      each.notes.map(({ text }) => h("div.note.small.soft", text))),
+    h("td", each.answer, each.answers.length > 1 && h("div.small.soft", `or ${each.answers.slice(1).join(", ")}`)),
+    judged(each),
     h("td", percent(each.confidence)),
     h("td.soft", each.no_video_prediction),
-    view.against && (each.other ? judged(each.other.prediction, each.other.correct) : h("td")));
+    view.against && otherCell(each.other));
 }
 
 export function showCases(view, { cases, count, page, pages }, change) {
