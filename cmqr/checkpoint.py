@@ -49,9 +49,9 @@ class TrainedOn(BaseModel):
         )
 
     def plus(self, questions: Sequence[Question], sources: Mapping[str, Source]) -> "TrainedOn":
-        stored = [q for q in questions if sources[q.video].worth_storing]
+        stored = [q for q in questions if sources[q.excerpt].worth_storing]
         return TrainedOn(
-            contents=self.contents | {sources[q.video].key for q in questions},
+            contents=self.contents | {sources[q.excerpt].key for q in questions},
             names=self.names | {name for q in stored if (name := self._name(q))},
         )
 
@@ -77,6 +77,7 @@ def views_of(model: ModelConfig, shapes: Shapes) -> tuple[str, ...]:
         "selection": model.selection,
         "lgcam": model.front_door,
         "coattention": model.coattention_layers > 0 and "regions" in shapes.widths,
+        "reader": shapes.reads,
         "depths": model.network == "dcn",
     }
     return tuple(name for name, there in views.items() if there)

@@ -26,6 +26,11 @@ def best_device() -> torch.device:
     raise CmqrError(f"CMQR_DEVICE is “{name}”, and this machine has only {there}.")
 
 
+def processes_here() -> int:
+    """How many processes of this run share this machine, and so its cache."""
+    return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+
+
 def claim_device() -> torch.device:
     """`best_device`, made this thread's current GPU, which is where Accelerate then works.
 
@@ -33,7 +38,7 @@ def claim_device() -> torch.device:
     """
     device = best_device()
     if device.type == "cuda":
-        if int(os.environ.get("LOCAL_WORLD_SIZE", 1)) == 1:
+        if processes_here() == 1:
             torch.cuda.set_device(device)
         elif ":" in os.environ.get("CMQR_DEVICE", ""):
             raise CmqrError(

@@ -1,19 +1,54 @@
-"""Runs a network over a data set's batches, and says what each choice means in words."""
+"""Runs a network, with its reader, and says what came of it in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import torch
+from jaxtyping import Float
 from torch import Tensor
 
+from cmqr.answers import AnswerList, Answers, as_reading
 from cmqr.data.examples import Batch, Examples, in_batches
 from cmqr.errors import CmqrError
+from cmqr.features.records import Features, Text
+from cmqr.features.scene_reader import Response
 from cmqr.model import Controls, Network, Trace
 from cmqr.model.config import Task, route
-from cmqr.model.records import Candidates
+from cmqr.model.records import Candidates, Reading
 
 BATCH = 32
+
+Respond = Callable[[list[tuple[int, ...]]], Sequence[Response | None]]
+"""The reader's response to each row's scene, given as its clips; None for an empty scene."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    trace: Trace
+    answers: Answers
+
+    @property
+    def causal(self) -> Answers | None:
+        """From the causal branch alone."""
+        branch = self.trace.causal
+        return (
+            None
+            if branch is None
+            else Answers.of(branch.log_probs, self.answers.lists, self.trace.reading)
+        )
+
+    @property
+    def whole(self) -> Answers:
+        """From the branch that glances at the whole video, which has no reader."""
+        lists = self.answers.lists
+        listed = self.trace.whole.log_probs[:, : max(len(each.labels) for each in lists)]
+        return Answers.of(listed.log_softmax(-1), lists)
+
+
+def clips_of(masks: Float[Tensor, "batch clip"]) -> list[tuple[int, ...]]:
+    return [tuple(clip for clip, kept in enumerate(row) if kept > 0.5) for row in masks.tolist()]
 
 
 class Predictor:
@@ -21,7 +56,7 @@ class Predictor:
 
     def __init__(self, network: Network, answers: Sequence[str]) -> None:
         self.network = network
-        self.answers = answers
+        self.listed = AnswerList(answers, network.config.merge_forms, open=True)
 
     @cached_property
     def vocabulary(self) -> Candidates:
@@ -37,42 +72,73 @@ class Predictor:
             raise CmqrError("This model only chooses among options; give at least two.")
         return task
 
-    def labels(self, task: Task, options: Sequence[str]) -> Sequence[str]:
+    def answer_list(self, task: Task, options: Sequence[str]) -> AnswerList:
         if task == "count":
-            return [str(number) for number in range(self.network.shapes.largest_count + 1)]
-        return options if task == "choice" else self.answers
+            return AnswerList([str(n) for n in range(self.network.shapes.largest_count + 1)])
+        return AnswerList(options) if task == "choice" else self.listed
 
     def candidates(self, task: Task, options: tuple[Tensor, Tensor] | None) -> Candidates:
         return self.vocabulary if task == "open" else self.network.head.candidates(task, options)
 
+    def predict(
+        self,
+        features: Features,
+        text: Text,
+        candidates: Candidates,
+        lists: Sequence[AnswerList],
+        controls: Controls,
+        respond: Respond,
+    ) -> Prediction:
+        """The one way from inputs to answers. `lists` has one for each row, or one for all."""
+
+        def read(scenes: Tensor) -> Reading:
+            responses = respond(clips_of(scenes))
+            return self.reading(responses, candidates, lists).to(scenes.device)
+
+        trace = self.network.forward(features, text, candidates, controls, read)
+        return Prediction(trace, Answers.of(trace.log_probs, lists, trace.reading))
+
+    def reading(
+        self,
+        responses: Sequence[Response | None],
+        candidates: Candidates,
+        lists: Sequence[AnswerList],
+    ) -> Reading:
+        assert candidates.bias is not None
+        lists = [lists[row % len(lists)] for row in range(len(responses))]
+        width = self.network.shapes.widths["reading"]
+        return as_reading(responses, lists, candidates.bias.shape[-1], width)
+
     def batches(
         self, examples: Examples, index: np.ndarray | None = None, rows: np.ndarray | None = None
     ) -> Iterator[Batch]:
-        """Questions of like length go together. `rows` gives each question other clips."""
+        """`rows` gives each question other clips.
+
+        Questions of like length go together or, for a reader, those about one video.
+        """
         questions = examples.questions
         index = np.arange(len(examples)) if index is None else index
         tasks = np.array([self.task(question.words, question.options) for question in questions])
-        by_length = index[np.argsort([len(questions[i].words) for i in index], kind="stable")]
+        likeness = [len(questions[i].words) for i in index]
+        if self.network.shapes.reads:
+            likeness = (examples.rows(index) if rows is None else rows[index]).min(1)
         size = BATCH * (8 if examples.device.type == "cuda" else 1)
-        for chosen, task in in_batches(by_length, tasks, size):
+        for chosen, task in in_batches(index[np.argsort(likeness, kind="stable")], tasks, size):
             yield examples.batch(chosen, task, None if rows is None else rows[chosen])
 
     @torch.no_grad()
-    def __call__(self, batch: Batch, controls: Controls = Controls()) -> Trace:
-        candidates = self.candidates(batch.task, batch.options)
-        return self.network.forward(batch.features, batch.text, candidates, controls)
+    def __call__(self, batch: Batch, controls: Controls = Controls()) -> Prediction:
+        return self._on(batch, batch.features, controls)
 
     @torch.no_grad()
-    def without_video(self, batch: Batch) -> Trace:
+    def without_video(self, batch: Batch) -> Prediction:
         # With every clip removed any video will do, and one for the whole batch is quickest.
         features = batch.features[:1]
-        controls = Controls(clips=features.motion.new_zeros(1, features.motion.shape[1]))
-        candidates = self.candidates(batch.task, batch.options)
-        return self.network.forward(features, batch.text, candidates, controls)
+        nothing = features.motion.new_zeros(1, features.motion.shape[1])
+        return self._on(batch, features, Controls(clips=nothing))
 
-    def best(self, examples: Examples, batch: Batch, trace: Trace) -> list[str]:
-        picks = trace.log_probs.argmax(-1).tolist()
-        return [
-            self.labels(batch.task, examples.questions[i].options)[pick]
-            for i, pick in zip(batch.index, picks, strict=True)
-        ]
+    def _on(self, batch: Batch, features: Features, controls: Controls) -> Prediction:
+        candidates = self.candidates(batch.task, batch.options)
+        asked = batch.questions if batch.task == "choice" else batch.questions[:1]
+        lists = [self.answer_list(batch.task, question.options) for question in asked]
+        return self.predict(features, batch.text, candidates, lists, controls, batch.respond)

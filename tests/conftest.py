@@ -32,6 +32,23 @@ def tiny(planted):
 
 
 @pytest.fixture(scope="session")
+def reader_folder(tmp_path_factory):
+    from tests.tiny_reader import write_reader
+
+    return write_reader(tmp_path_factory.mktemp("reader"))
+
+
+@pytest.fixture(scope="session")
+def reading(planted, reader_folder):
+    """The same with the ordered selector and a small reader."""
+    import cmqr
+    from tests.planted import READING, train_on
+
+    train_on(planted, planted / "reading", *READING, f"backbone.scene_reader={reader_folder}")
+    return cmqr.load(planted / "reading")
+
+
+@pytest.fixture(scope="session")
 def shipped():
     import cmqr
 

@@ -10,11 +10,13 @@ WIDTHS = {
     "motion": 15,
     "key_frame": 6,
     "regions": 15,
+    "key_regions": 6,
     "words": 15,
     "sentence": 21,
 }
 KINDS = {
     "shipped": {},
+    "ordered": {"selector": "ordered", "absence": True},
     "paper": {"k": 1, "dictionary_draw": "random", "coattention_layers": 0, "depth": 2},
     "dcn": {"network": "dcn", "coattention_layers": 3},
 }
@@ -29,7 +31,7 @@ def network(kind="shipped", **settings):
         clips=8,
         frames=2,
         widths=WIDTHS,
-        aligned=kind == "shipped",
+        aligned=kind in ("shipped", "ordered"),
         answers=7,
         tasks=("open", "choice", "count"),
     )
@@ -39,12 +41,14 @@ def network(kind="shipped", **settings):
         for weights in built.parameters():
             weights += 0.2 * torch.randn_like(weights)
         built.head.answer_vectors.normal_()
+        if getattr(built, "lexicon", None):
+            built.lexicon.map.normal_()
     return built
 
 
 def inputs(batch=2, seed=1):
     torch.manual_seed(seed)
-    shapes = ((2, 15), (15,), (6,), (4, 15))
+    shapes = ((2, 15), (15,), (6,), (4, 15), (9, 6))
     features = Features(*(torch.randn(batch, 8, *shape) for shape in shapes))
     return features, Text(
         torch.randn(batch, 5, 15), torch.randn(batch, 21), torch.ones(batch, 5, dtype=torch.bool)

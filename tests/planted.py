@@ -5,6 +5,7 @@ import json
 import random
 
 import numpy as np
+from PIL import Image
 
 import cmqr
 from cmqr.data.folder import VideoFolder
@@ -47,6 +48,12 @@ PRESET = {
         "settled": 0.3,
     },
 }
+READING = (
+    *("model.selector=ordered", "model.k=2", "model.scene_share=0.2", "model.merge_forms=true"),
+    *("backbone.scene_reader_size=24", "training.order=0", "training.kl_weight=0"),
+    *("training.spread_weight=0.03", "training.branch_dropout=0.1", "training.splice=0.2"),
+    *("training.freeze=0.1", "training.epochs=10", "training.part_epochs=3"),
+)
 
 
 def facts(name):
@@ -64,18 +71,26 @@ def write_video(path, colour, squares, clip):
     write_mp4(path, ((number / 8, frame) for number, frame in enumerate(frames)), quality=10)
 
 
+def write_photo(path, colour, squares):
+    picture = np.full((48, 48, 3), 128, np.uint8)
+    picture[16:32, : 16 * squares] = COLOURS[colour]
+    Image.fromarray(picture).save(path)
+    return path
+
+
 def write_dataset(folder):
     for split, size in SIZES.items():
-        rows = [("video", "question", "answer", "options", "type")]
+        rows = [("video", "question", "answer", "options", "type", "quarters")]
         for name in (f"{split}{number}" for number in range(size)):
             colour, squares, clip = facts(name)
             write_video(folder / "videos" / f"{name}.mp4", colour, squares, clip)
+            quarter = [clip // 2]
             options = [*(f"the {each} one" for each in COLOURS), ""]
             random.Random(name).shuffle(options)
             rows += [
-                (name, COLOUR, colour, "", "colour"),
-                (name, WHICH, f"the {colour} one", "|".join(options), "which"),
-                (name, HOW_MANY, squares, "", "count"),
+                (name, COLOUR, colour, "", "colour", quarter),
+                (name, WHICH, f"the {colour} one", "|".join(options), "which", quarter),
+                (name, HOW_MANY, squares, "", "count", quarter),
             ]
         with (folder / f"{split}.csv").open("w", newline="") as file:
             csv.writer(file).writerows(rows)

@@ -7,6 +7,7 @@ import torch
 import cmqr
 from cmqr.data.examples import Examples
 from cmqr.progress import silent
+from cmqr.training.curriculum import Curriculum
 from cmqr.training.loop import Trainer
 from cmqr.training.presets import Preset
 from cmqr.training.run import make_accelerator
@@ -30,7 +31,7 @@ def test_a_training_step_never_waits_for_the_gpu(tiny, planted):
     examples = Examples(*data(planted), tiny.backbone)
     trainer = Trainer(
         *start_network(preset, examples, None, silent),
-        examples,
+        Curriculum(examples),
         preset.training,
         make_accelerator(preset),
     )

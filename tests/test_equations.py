@@ -8,13 +8,13 @@ from torch.testing import assert_close
 
 from cmqr.model import Controls, ModelConfig
 from cmqr.model.attention import masked_softmax
+from cmqr.model.bilstm import BiLstm
 from cmqr.model.coattention import CoAttentionLayer
-from cmqr.model.dcn import BiLstm
 from cmqr.model.front_door import Dictionary, Lgcam
-from cmqr.model.records import Branch, Candidates
+from cmqr.model.records import Branch, Candidates, FrontDoorWeights
 from cmqr.model.selector import SceneSelector, gumbel_noise, top_k
 from cmqr.model.transformer import Block
-from cmqr.training.losses import agreement_loss, answer_loss
+from cmqr.training.losses import accepted_loss, agreement_loss, answer_loss, spread_loss
 from tests.networks import inputs, network
 
 T = torch.tensor
@@ -27,6 +27,10 @@ def set_weights(module, **weights):
             parameter.copy_(torch.as_tensor(weights.pop(name.replace(".", "_"), 0.0)))
     assert not weights
     return module.eval()
+
+
+def selector_of(**settings):
+    return SceneSelector(ModelConfig(**settings).model_copy(update={"width": 1}))
 
 
 def gelu(x):
@@ -45,14 +49,27 @@ def test_a_masked_position_still_passes_gradient_to_its_mask():
 
 
 def test_scores_are_the_softmax_of_clip_times_question_as_in_eq_3():
-    selector = set_weights(SceneSelector(1, k=2, gradient=1), clip_weight=1.0, question_weight=1.0)
+    selector = set_weights(selector_of(k=2), clip_weight=1.0, question_weight=1.0)
     found = selector(T([[[0.0], [log(2)], [log(5)]]]), T([[1.0]]), torch.ones(1, 3), Controls())
     assert_close(found.scores, T([[1, 2, 5]]) / 8)
     assert found.mask.tolist() == [[0, 1, 1]]
 
 
+@pytest.mark.parametrize(
+    ("scores", "scene"),
+    [([0.94, 0.01, 0.05, 0], [0]), ([0.5, 0.01, 0.47, 0.02], [0, 2]), ([0.25] * 4, [0, 1, 2])],
+)
+def test_the_scenes_size_follows_the_scores(scores, scene):
+    selector = set_weights(selector_of(k=3, scene_share=0.2))
+    inputs = torch.zeros(1, 4, 1), T([[1.0]]), torch.ones(1, 4)
+    assert (
+        selector(*inputs, Controls(), T([scores]).log()).mask[0].nonzero()[:, 0].tolist() == scene
+    )
+    assert selector(*inputs, Controls(k=3), T([scores]).log()).mask.sum() == 3
+
+
 def test_training_picks_are_hard_and_carry_the_soft_gradient_as_in_eq_4():
-    selector = set_weights(SceneSelector(1, k=1, gradient=0.3)).train()
+    selector = set_weights(selector_of(k=1, selection_gradient=0.3)).train()
     prior = torch.zeros(1, 2, requires_grad=True)
     torch.manual_seed(0)
     found = selector(torch.zeros(1, 2, 1), T([[1.0]]), torch.ones(1, 2), Controls(), prior)
@@ -140,10 +157,39 @@ def test_the_head_is_an_inner_product_with_each_answers_key_as_in_dcn_eq_16():
 
 def test_the_losses_match_eq_10_and_11():
     whole, causal = (Branch(p.log(), p.log(), None) for p in (T([[0.5, 0.5]]), T([[0.25, 0.75]])))
-    assert_close(answer_loss(causal, Candidates("open"), T([0]), 0, False), T([log(4)]))
+    assert_close(answer_loss(causal, T([[0]]), 0, False), T([log(4)]))
     assert_close(agreement_loss(whole, causal), T(0.5 * log(2) + 0.5 * log(2 / 3)))
     counted = Branch(whole.logits, whole.log_probs, T([3.5]))
-    assert answer_loss(counted, Candidates("count"), T([2]), 0.1, False) == 2.25
+    assert answer_loss(counted, T([[2]]), 0.1, False) == 2.25
+
+
+def test_any_accepted_answer_counts_and_the_first_is_preferred():
+    log_probs = T([[0.1, 0.3, 0.6]] * 3).log()
+    found = accepted_loss(log_probs, T([[0, 1], [1, 0], [-1, -1]]))
+    assert_close(found, T([-log(0.4 * 0.1) / 2, -log(0.4 * 0.3) / 2, 0]))
+
+
+def test_lgcams_weights_cost_nothing_when_even_and_log_n_when_collapsed():
+    even, collapsed = torch.full((1, 4, 1), 0.25), torch.eye(4)[:1, :, None]
+    branch = Branch(even, even, None, {"motion": FrontDoorWeights(even, collapsed, even)})
+    assert float(spread_loss(branch, torch.ones(1, 4))) == pytest.approx(log(4), abs=1e-4)
+
+
+def test_dcn_eq_17_adds_its_two_summaries_and_eq_18_keeps_them_apart():
+    """So only eq. 17 is blind to which summary came from the words, and which from the regions."""
+    states = {}
+    for head in ("sum", "concat"):
+        model = network("dcn", dcn_head=head, selection=False)
+        if head == "concat":
+            model.load_state_dict(states["weights"], strict=False)
+        states["weights"] = {k: v for k, v in model.state_dict().items() if "fuse" not in k}
+        model.fuse.register_forward_pre_hook(
+            lambda _, given, head=head: states.update({head: given[0]})
+        )
+        model(*inputs())
+    said, seen = states["concat"].chunk(2, -1)
+    assert not torch.allclose(said, seen)
+    assert_close(states["sum"], said + seen)
 
 
 def test_padding_does_not_reach_the_bilstm_from_either_side():

@@ -37,6 +37,7 @@ def test_removed_clips_reach_neither_branch_and_are_never_selected(kind, kept):
     before = model(features, text, controls=controls)
     after = model(with_other_clips(features, controls.clips), text, controls=controls)
     assert torch.equal(before.log_probs, after.log_probs)
+    assert before.absent is None or torch.equal(before.absent, after.absent)
     assert before.log_probs.isfinite().all()
     assert (before.selection.mask <= controls.clips).all()
     assert before.selection.mask[0].sum() == min(model.config.k, len(kept))
@@ -79,7 +80,7 @@ def test_an_empty_option_is_never_chosen(kind):
     assert model(*inputs(), candidates).log_probs.exp()[:, 1].tolist() == [0, 0]
 
 
-@every_kind
+@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"ordered"}))
 def test_the_selector_learns_from_the_causal_branchs_answer(kind):
     model = network(kind).train()
     model(*inputs()).causal.log_probs[:, 0].sum().backward()

@@ -17,9 +17,9 @@ from cmqr.data.everyday import everyday_questions
 from cmqr.data.question import Question
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.run import evaluate
-from cmqr.training.loop import learning_rate
 from cmqr.training.presets import PRESETS, Preset, TrainingConfig, load_preset
 from cmqr.training.run import Splits, train
+from cmqr.training.schedule import learning_rate
 from cmqr.training.start import answer_list, tasks_in
 from tests.planted import COLOUR, PRESET, data, train_on
 

@@ -97,12 +97,6 @@ def test_any_range_gives_the_frames_on_screen_at_evenly_spaced_times(
     assert np.abs(wanted - video.times.ravel() - 0.5 / RATE).max() <= 0.5 / RATE + 1e-5
 
 
-def test_close_ups_are_the_key_frames_at_their_own_size(plain):
-    video = read_video(plain, Sampling(size=32, close_size=96))
-    assert np.array_equal(video.close_ups, read_video(plain, Sampling(size=96)).frames[:, 2])
-    assert read_video(plain).close_ups is None
-
-
 def test_an_edit_list_hides_the_frames_before_it(tmp_path):
     video = read_video(write(tmp_path / "trimmed.mp4", shift=25))
     assert video.duration == pytest.approx(3)

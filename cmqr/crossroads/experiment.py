@@ -54,9 +54,10 @@ def shift_test(
         right: dict[str, list[float]] = {"accuracy": []}
         found = []
         for batch in predictor.batches(examples):
-            trace = predictor(batch)
-            for row, answer in enumerate(predictor.best(examples, batch, trace)):
-                question = examples.questions[batch.index[row]]
+            prediction = predictor(batch)
+            trace = prediction.trace
+            for row, answer in enumerate(prediction.answers.best):
+                question = batch.questions[row]
                 for group in ("accuracy", question.type):
                     right.setdefault(group, []).append(question.credit(answer))
                 if trace.selection is not None:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from cmqr.errors import CmqrError
 from cmqr.features.language import Language
-from cmqr.features.records import Features, Text
+from cmqr.features.records import BULKY, Features, Text
 from cmqr.progress import Progress
 
 CHUNK = 4096
@@ -70,27 +70,32 @@ class ClipBank:
             still = all(part.stride(0) == 0 for part in features.parts().values())
             for name, part in features.parts().items():
                 if name not in self._tables:
-                    dtype = torch.float8_e4m3fn if name == "regions" else torch.float16
+                    dtype = torch.float8_e4m3fn if name in BULKY else torch.float16
                     self._tables[name] = Table(folder, device, dtype)
                 first = self._tables[name].append(part[:1] if still else part)
             rows.append(first + np.arange(clips) * (not still))
         self.rows: Int[np.ndarray, "video clip"] = np.array(rows)
+        self.owners = np.searchsorted(self.rows[:, 0], np.arange(self.rows.max() + 1), "right") - 1
+        """The video that each row is a clip of."""
 
     def take(
-        self, rows: Int[np.ndarray, "*batch clip"], bulk: torch.dtype = torch.float32
+        self,
+        rows: Int[np.ndarray, "*batch clip"],
+        bulk: torch.dtype = torch.float32,
+        regions: bool = True,
     ) -> Features:
         """`bulk` is the regions' type: under mixed precision, widening them is wasted work."""
-        dtypes = dict.fromkeys(self._tables, torch.float32) | {"regions": bulk}
-        return Features(
-            **{name: table.take(rows, dtypes[name]) for name, table in self._tables.items()}
-        )
+        parts = {
+            name: table.take(rows, bulk if name in BULKY else torch.float32)
+            for name, table in self._tables.items()
+            if regions or name not in BULKY
+        }
+        return Features(**parts)
 
     def sample(self, rows: Int[np.ndarray, " clip"], regions: int) -> Features:
         """Clips to take statistics from. Regions are bulky, so only the first few have theirs."""
         tables = self._tables.items()
-        return Features(
-            **{n: t.take(rows[:regions] if n == "regions" else rows) for n, t in tables}
-        )
+        return Features(**{n: t.take(rows[:regions] if n in BULKY else rows) for n, t in tables})
 
 
 class TextBank:

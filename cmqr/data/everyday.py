@@ -4,12 +4,12 @@ Caption-made benchmarks never ask "is there a dog?" or "what animal is this?", a
 """
 
 import random
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from cmqr.data.mentions import mentioned
 from cmqr.data.question import Question
-from cmqr.data.things import ACTIONS, KINDS, THINGS, things_in
-from cmqr.text import split_words
+from cmqr.data.things import ACTIONS, KINDS, SIGHTS, THINGS
 
 PRESENCE = ("is there a {}", "is this a {}", "can you see a {}", "is there a {} in the video")
 DOING = ("is someone {}", "is the person {}", "is the man {}", "is the dog {}", "are they {}")
@@ -22,26 +22,13 @@ WHICH = (
 ANYTHING = ("what is this", "what is shown", "what is in the video", "what object is this")
 
 
-def mentioned(questions: Sequence[Question]) -> dict[str, Counter[str]]:
-    """How often each video's questions and answers speak of each thing or action as being there."""
-    verbs = {form.split()[0]: verb for verb, form in ACTIONS.items()}
-    found: dict[str, Counter[str]] = defaultdict(Counter)
-    for question in questions:
-        # "Is this a cat? No" and "how many cats? 0" speak of what is not there.
-        if question.answer not in ("no", "0") and "or" not in question.words:
-            words = question.words + split_words(question.answer)
-            found[question.video].update(things_in(words))
-            found[question.video].update(verbs[word] for word in words if word in verbs)
-    return found
-
-
 def everyday_questions(questions: Sequence[Question], seed: int = 0) -> list[Question]:
     """Each "yes" has a "no" with the same words, so that the words alone give nothing away."""
     rng, found = random.Random(seed), mentioned(questions)
     videos = list(found)
 
     def derive(video: str) -> Iterator[tuple[str, str, str]]:
-        best = [name for name, _ in found[video].most_common(2)]
+        best = [name for name, _ in found[video].most_common() if name not in SIGHTS][:2]
         for name in best:
             forms, filler = (DOING, ACTIONS[name]) if name in ACTIONS else (PRESENCE, name)
             text, other = rng.choice(forms).format(filler), rng.choice(videos)
@@ -55,4 +42,8 @@ def everyday_questions(questions: Sequence[Question], seed: int = 0) -> list[Que
             yield video, rng.choice(ANYTHING), best[0]
 
     derived = [row for video in videos for row in derive(video)]
-    return [Question(f"everyday-{i}", *row, type="everyday") for i, row in enumerate(derived)]
+    about = {question.excerpt: question for question in questions}
+    return [
+        replace(about[video].reworded(text, [answer]), id=f"everyday-{number}", type="everyday")
+        for number, (video, text, answer) in enumerate(derived)
+    ]

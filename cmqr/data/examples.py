@@ -1,7 +1,10 @@
 """A data set that is ready for a network: questions, with the features of their videos."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -15,9 +18,11 @@ from cmqr.errors import CmqrError
 from cmqr.features.backbone import Backbone
 from cmqr.features.extraction import extract
 from cmqr.features.records import Features, Text
+from cmqr.features.scene_reader import Prompt, Response
 from cmqr.model.config import Task
 from cmqr.progress import Progress, silent
-from cmqr.video import Source
+from cmqr.recent import Recent
+from cmqr.video import Source, VideoFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,19 +34,34 @@ class Batch:
     features: Features
     text: Text
     options: tuple[Float[Tensor, "batch option width"], Bool[Tensor, "batch option"]] | None
+    questions: Sequence[Question]
+    respond: Callable[[Sequence[tuple[int, ...]]], list[Response | None]]
+    """Has the reader read each row's scene."""
 
 
 def locate(
     questions: Sequence[Question], library: Library
 ) -> tuple[dict[str, Source], dict[str, str]]:
-    """The questions' videos by name, and the cause for each that is not there."""
+    """The questions' videos or ranges by name, and the cause for each that is not there."""
     found, missing = {}, {}
-    for name in dict.fromkeys(question.video for question in questions):
+    for name, question in {question.excerpt: question for question in questions}.items():
         try:
-            found[name] = library(name)
+            found[name] = source = library(question.video)
+            if question.span and isinstance(source, VideoFile):
+                found[name] = replace(source, span=question.span)
         except CmqrError as error:
             missing[name] = str(error)
     return found, missing
+
+
+def under_one_name(questions: Sequence[Question], library: Library) -> list[Question]:
+    """Two files may name one video in two ways. What they say of it belongs together."""
+    names: dict[str, str] = {}
+    first: dict[str, str] = {}
+    for name in dict.fromkeys(question.video for question in questions):
+        with suppress(CmqrError):
+            names[name] = first.setdefault(library(name).key, name)
+    return [replace(each, video=names.get(each.video, each.video)) for each in questions]
 
 
 class Examples:
@@ -63,8 +83,8 @@ class Examples:
         sources, self.unreadable = locate(questions, library)
         self.unreadable |= extract(sources, backbone, progress)
         self.sources = {name: s for name, s in sources.items() if name not in self.unreadable}
-        self.questions = [q for q in questions if q.video in self.sources]
-        self.set_aside = [q for q in questions if q.video not in self.sources]
+        self.questions = [q for q in questions if q.excerpt in self.sources]
+        self.set_aside = [q for q in questions if q.excerpt not in self.sources]
         if not self.questions:
             cause = next(iter(self.unreadable.values()), "There are no questions.")
             raise CmqrError(f"None of the videos could be used: {cause[0].lower()}{cause[1:]}")
@@ -74,17 +94,28 @@ class Examples:
         distinct = {source.key: source for source in self.sources.values()}
         numbers = {key: number for number, key in enumerate(distinct)}
         self.videos = list(distinct.values())
-        self.video_of = np.array([numbers[self.sources[q.video].key] for q in self.questions])
+        self.numbers = {name: numbers[source.key] for name, source in self.sources.items()}
         self.clips = ClipBank(self._features(progress), backbone.root, self.device)
-        words = [question.words for question in self.questions]
-        self.texts = TextBank(words, backbone.language, self.device, progress)
-        self._pack_options(progress)
+        self._pictures = Recent[tuple[bytes, ...]](1024)
+        self._pack(progress)
+
+    def with_more(
+        self, questions: Sequence[Question], rows: np.ndarray | None, progress: Progress = silent
+    ) -> "Examples":
+        """A copy that also has these questions about its videos; with `rows`, about those clips."""
+        more = copy(self)
+        more.questions = [*self.questions, *questions]
+        more._pack(progress)
+        more._rows[: len(self)] = self._rows
+        if rows is not None:
+            more._rows[len(self) :] = rows
+        return more
 
     def __len__(self) -> int:
         return len(self.questions)
 
     def source_of(self, question: Question) -> Source:
-        return self.sources[question.video]
+        return self.sources[question.excerpt]
 
     def batch(
         self,
@@ -98,11 +129,46 @@ class Examples:
         if task == "choice":
             chosen = self._option_rows[index]
             options = self._options.take(chosen.clip(min=0)), on_device(chosen >= 0, self.device)
-        features = self.clips.take(self.rows(index) if rows is None else rows, bulk)
-        return Batch(index, task, features, self.texts.take(index), options)
+        rows, questions = (
+            self.rows(index) if rows is None else rows,
+            [self.questions[i] for i in index],
+        )
+        features, respond = self.clips.take(rows, bulk), partial(self.respond, index, rows)
+        return Batch(index, task, features, self.texts.take(index), options, questions, respond)
 
     def rows(self, index: Int[np.ndarray, " batch"]) -> Int[np.ndarray, "batch clip"]:
-        return self.clips.rows[self.video_of[index]]
+        return self._rows[index]
+
+    def respond(
+        self,
+        index: Int[np.ndarray, " batch"],
+        rows: Int[np.ndarray, "batch clip"],
+        scenes: Sequence[tuple[int, ...]],
+        progress: Progress = silent,
+    ) -> list[Response | None]:
+        """The reader's response to each question on some of its clips; None if on none."""
+        assert self.backbone.reader is not None
+        prompts = [
+            Prompt(question.words, tuple(self.picture(clips[c]) for c in scene), question.options)
+            for i, clips, scene in zip(index, rows, scenes, strict=True)
+            for question in [self.questions[i]]
+            if scene
+        ]
+        responses = iter(self.backbone.reader.read_and_keep(prompts, progress))
+        return [next(responses) if scene else None for scene in scenes]
+
+    def picture(self, row: int) -> bytes:
+        """The key frame of one of the bank's clips."""
+        video = int(self.clips.owners[row])
+        pictures = self._pictures.get(video, partial(self.backbone.pictures, self.videos[video]))
+        return pictures[row - self.clips.rows[video, 0]]
+
+    def _pack(self, progress: Progress) -> None:
+        self.video_of = np.array([self.numbers[question.excerpt] for question in self.questions])
+        self._rows = self.clips.rows[self.video_of]
+        words = [question.words for question in self.questions]
+        self.texts = TextBank(words, self.backbone.language, self.device, progress)
+        self._pack_options(progress)
 
     def _features(self, progress: Progress) -> Iterator[Features]:
         for done, source in enumerate(self.videos, 1):

@@ -69,6 +69,16 @@ class Question:
         """Every accepted answer."""
         return (self.answer, *self.also_right)
 
+    @property
+    def excerpt(self) -> str:
+        """Names what is watched: the video, or a range of it."""
+        return f"{self.video} ({self.span[0]:g} to {self.span[1]:g} s)" if self.span else self.video
+
+    def reworded(self, text: str, answers: Sequence[str]) -> "Question":
+        """Another question about the same excerpt. With no `answers`, its answer is not known."""
+        answer, *others = answers or [""]
+        return Question("", self.video, text, answer, also_right=tuple(others), span=self.span)
+
     @cached_property
     def words(self) -> tuple[str, ...]:
         return split_words(self.text)

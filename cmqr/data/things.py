@@ -27,6 +27,12 @@ KINDS = {
     }.items()
 }
 THINGS = tuple(name for names in KINDS.values() for name in names)
+_SIGHTS = """
+    woman girl boy baby chef soldier singer band crowd wrestler dancer reporter cartoon monster
+    kitchen stage beach ocean river road street field forest mountain classroom office gym pool
+    stadium church bridge building snow fire map dress suit basketball football tennis"""
+SIGHTS = tuple(_SIGHTS.split())
+"""People and places, which are as easy to see, but are not things to point at."""
 
 ACTIONS = {
     "run": "running",
@@ -52,7 +58,9 @@ ACTIONS = {
 }
 """Each verb, with the form that asks whether someone is doing it."""
 
-_SINGULAR = {form: thing for thing in THINGS for form in (thing, f"{thing}s", f"{thing}es")}
+_SINGULAR = {
+    form: thing for thing in THINGS + SIGHTS for form in (thing, f"{thing}s", f"{thing}es")
+}
 
 
 def things_in(words: tuple[str, ...]) -> list[str]:

@@ -8,6 +8,8 @@ from cmqr.video.video import Sampling
 
 XCLIP = "microsoft/xclip-base-patch32"
 SIGLIP = "google/siglip-base-patch16-224"
+SIGLIP2 = "google/siglip2-base-patch16-224"
+BLIP = "Salesforce/blip-vqa-base"
 
 
 class BackboneConfig(BaseModel):
@@ -18,6 +20,13 @@ class BackboneConfig(BaseModel):
     video: str = XCLIP
     key_frame: str | None = SIGLIP
     """A second encoder, which sees one frame of each clip."""
+    key_frame_size: PositiveInt | None = None
+    """The size at which it sees that frame, if not `size`."""
+    key_regions: bool = False
+    """Whether it also gives regions, whose match with a word sharpens the co-attention."""
+    scene_reader: str | None = None
+    """A question answering model that reads the causal scene's key frames closely."""
+    scene_reader_size: PositiveInt = 288
     text: str | None = None
     """The question's encoder. None uses the visual encoders' own text towers."""
     clips: PositiveInt = 8
@@ -33,6 +42,16 @@ class BackboneConfig(BaseModel):
     @property
     def visual(self) -> tuple[str, ...]:
         return (self.video, self.key_frame) if self.key_frame else (self.video,)
+
+    def entry(self, encoder: str) -> str:
+        """What the feature store files an encoder's output under."""
+        if encoder != self.key_frame:
+            return encoder
+        return (
+            encoder
+            + f"-at-{self.key_frame_size}" * bool(self.key_frame_size)
+            + "-regions" * self.key_regions
+        )
 
     @property
     def textual(self) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from importlib import import_module
 import torch
 from jaxtyping import Float, UInt8
 from torch import Tensor
-from torch.nn.functional import rms_norm
+from torch.nn.functional import interpolate, rms_norm
 
 from cmqr.errors import CmqrError
 from cmqr.hub import model_folder
@@ -22,13 +22,14 @@ BUILT_IN = {
 BY_MODEL_TYPE = {
     "xclip": "xclip.XClip",
     "siglip": "siglip.Siglip",
+    "blip": "blip.Blip",
     "bert": "bert.Bert",
     "resnet": "resnet.ResNet",
 }
 
 
 class Encoder:
-    """Reads clips, text or both. Results do not depend on what else is in the batch."""
+    """Reads clips, text or both. What else is in a batch changes only a result's last bits."""
 
     def __init__(self, name: str, device: torch.device) -> None:
         self.name = name
@@ -40,6 +41,12 @@ class Encoder:
         """The fields of `Features` that this encoder supplies. No clip sees another."""
         raise CmqrError(f"{self.name} cannot encode video.")
 
+    def encode_key_frames(
+        self, frames: UInt8[Tensor, "clip height width 3"], size: int | None, regions: bool
+    ) -> dict[str, Float[Tensor, "clip ..."]]:
+        """`key_frame`, read at `size` if one is given, and `key_regions` if asked for."""
+        raise CmqrError(f"{self.name} cannot be the key frame's encoder.")
+
     def encode_text(self, texts: Sequence[str]) -> list[Float[Tensor, "_ width"]]:
         """For each text a row for the whole of it, then, if it reads in context, one per word."""
         raise CmqrError(f"{self.name} cannot encode text.")
@@ -49,7 +56,12 @@ class Encoder:
         frames: UInt8[Tensor, "frame height width 3"],
         mean: Sequence[float],
         std: Sequence[float],
-    ) -> Float[Tensor, "frame 3 height width"]:
+        size: int | None = None,
+    ) -> Float[Tensor, "frame 3 rows columns"]:
+        """Normalised and, if `size` is given, resized whole to that square."""
+        if size is not None:
+            planes = frames.permute(0, 3, 1, 2)
+            frames = interpolate(planes, size, mode="bicubic", antialias=True).permute(0, 2, 3, 1)
         scale = 1 / (255 * torch.tensor(std, device=self.device))
         shift = torch.tensor(mean, device=self.device) * -255 * scale
         return torch.addcmul(shift, frames.to(self.device), scale).permute(0, 3, 1, 2)

@@ -13,7 +13,7 @@ from cmqr.features.config import BackboneConfig
 from cmqr.features.encoder import shared_encoder, unit
 from cmqr.features.records import Text
 from cmqr.features.text_store import TextStore
-from cmqr.progress import Progress, silent
+from cmqr.progress import Progress, silent, while_wanted
 from cmqr.text import split_words
 
 BATCH = 32
@@ -22,7 +22,11 @@ FIRST_EMOJI = 0x2600
 
 
 class Language:
-    """`keep` also stores the vectors on disk. It is for data sets, not for what visitors type."""
+    """`keep` is for data sets: their texts are encoded in batches, and stored on disk.
+
+    A vector's last bits depend on its batch. So what a person asks is encoded a text at a time,
+    and is never taken from that store: the same question always gets the same vectors.
+    """
 
     def __init__(
         self, config: BackboneConfig, device: torch.device, root: Path, run: Path | None
@@ -30,7 +34,7 @@ class Language:
         self.config = config
         self.device = device
         self.root = root
-        self._read_from = [run, root] if run else [root]
+        self._runs = [run] if run else []
         self._recent: dict[str, dict[str, Tensor]] = {name: {} for name in config.textual}
 
     def questions(
@@ -56,7 +60,7 @@ class Language:
     def copy(self, questions: Sequence[Sequence[str]], answers: Sequence[str], root: Path) -> None:
         """Copies these texts' vectors to the store under another root."""
         for name, vectors in self._fetch(self._needs(questions, answers), True, silent).items():
-            TextStore(root, name).write(vectors)
+            TextStore(root, name).write_vectors(vectors)
 
     def check(self, text: str) -> None:
         """Refuses a script that the encoders would turn into unknown pieces, and so garble."""
@@ -94,15 +98,16 @@ class Language:
     ) -> dict[str, Tensor]:
         recent, store = self._recent[name], TextStore(self.root, name)
         found = {} if keep else {t: v for t in texts if (v := recent.get(t)) is not None}
-        for root in self._read_from:
-            found |= TextStore(root, name).read(list(texts - found.keys()))
+        for root in [*self._runs, self.root] if keep else self._runs:
+            found |= TextStore(root, name).read_vectors(list(texts - found.keys()))
         missing = sorted(texts - found.keys(), key=lambda text: (len(text), text))
-        for start in range(0, len(missing), BATCH):
-            batch = missing[start : start + BATCH]
+        size = BATCH if keep else 1
+        for start in while_wanted(range(0, len(missing), size)):
+            batch = missing[start : start + size]
             encoded = shared_encoder(name, self.device).encode_text(batch)
             fresh = {text: unit(rows).half() for text, rows in zip(batch, encoded, strict=True)}
             if keep:
-                store.write(fresh)
+                store.write_vectors(fresh)
             found |= fresh
             progress(f"Encoding text with {name}", start + len(batch), len(missing))
         if not keep:

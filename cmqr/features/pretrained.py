@@ -7,6 +7,7 @@ import torch
 import transformers
 from safetensors import SafetensorError
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 
 from cmqr.errors import CmqrError
 from cmqr.features.encoder import Encoder
@@ -14,17 +15,16 @@ from cmqr.hardware import fast_dtype, reuse_freed_memory
 from cmqr.hub import model_folder
 
 
-def _plain_attention(
-    module: object,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    mask: None,
-    scaling: float,
-    **_: object,
-) -> tuple[Tensor, None]:
+def _two_products(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
     """On a CPU the fused kernel does not use bf16 instructions, and two plain products do."""
-    return ((query * scaling @ key.mT).softmax(-1) @ value).transpose(1, 2), None
+    scores = queries * queries.shape[-1] ** -0.5 @ keys.mT
+    return (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(-1) @ values
+
+
+def _plain_attention(
+    module: object, query: Tensor, key: Tensor, value: Tensor, mask: None, **_: object
+) -> tuple[Tensor, None]:
+    return _two_products(query, key, value, mask).transpose(1, 2), None
 
 
 transformers.AttentionInterface.register("cmqr-plain", _plain_attention)
@@ -41,6 +41,8 @@ def _tune_for_cpu(vision: Any) -> None:
 class Pretrained(Encoder):
     """A transformers model, frozen, in the fastest precision that the device has."""
 
+    architecture: Any = transformers.AutoModel
+
     def __init__(self, name: str, device: torch.device) -> None:
         super().__init__(name, device)
         reuse_freed_memory()
@@ -49,7 +51,7 @@ class Pretrained(Encoder):
         self.dtype = fast_dtype(device)
         transformers.logging.disable_progress_bar()
         try:
-            model = transformers.AutoModel.from_pretrained(self.folder, dtype=self.dtype)
+            model = self.architecture.from_pretrained(self.folder, dtype=self.dtype)
         except (OSError, SafetensorError) as error:
             raise CmqrError(
                 f"The files of {name} are damaged; delete {self.folder} to download them again."
@@ -57,8 +59,15 @@ class Pretrained(Encoder):
         finally:
             transformers.logging.enable_progress_bar()
         self.model: Any = model.to(device).eval().requires_grad_(False)
-        if hasattr(model, "vision_model") and (device.type, self.dtype) == ("cpu", torch.bfloat16):
+        self.unfused = (device.type, self.dtype) == ("cpu", torch.bfloat16)
+        if hasattr(model, "vision_model") and self.unfused:
             _tune_for_cpu(model.vision_model)
+
+    def attend(
+        self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None
+    ) -> Tensor:
+        attention = _two_products if self.unfused else scaled_dot_product_attention
+        return attention(queries, keys, values, mask)
 
     @cached_property
     def tokenizer(self) -> Any:

@@ -9,6 +9,9 @@ from jaxtyping import Bool, Float
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+BULKY = ("regions", "key_regions")
+"""Nine tenths of a video's features. Eight bits keep their cosines above 0.999."""
+
 
 @dataclass(frozen=True, eq=False)
 class Tensors:
@@ -40,6 +43,8 @@ class Features(Tensors):
     key_frame: Float[Tensor, "*batch clip key"] | None = None
     regions: Float[Tensor, "*batch clip region visual"] | None = None
     """The key frame's square grid, row by row."""
+    key_regions: Float[Tensor, "*batch clip key_region key"] | None = None
+    """The same from the key frame's encoder, on its own grid."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +76,11 @@ class Footage:
     duration: float
     pictures: tuple[bytes, ...]
     """Each clip's key frame, as a JPEG."""
+
+    @property
+    def still(self) -> bool:
+        """Whether it is a photo, of which every clip is a copy."""
+        return self.duration == 0 and len(set(self.pictures)) == 1
 
     @property
     def spans(self) -> list[tuple[float, float]]:

@@ -1,4 +1,4 @@
-"""Keeps the text vectors of data sets, which cost as much to compute as the videos' do."""
+"""Keeps what the encoders made of a data set's texts, which costs as much as its videos do."""
 
 import json
 import sqlite3
@@ -21,21 +21,32 @@ class TextStore:
     def __init__(self, root: Path, encoder: str) -> None:
         self.path = root / f"features-v{FORMAT}" / "text" / f"{slug(encoder)}.sqlite"
 
-    def read(self, texts: Sequence[str]) -> dict[str, Tensor]:
+    def read(self, texts: Sequence[str]) -> dict[str, bytes]:
         """Those of `texts` that are stored."""
+        return {text: data for text, _, data in self._find(texts)}
+
+    def write(self, entries: Mapping[str, bytes]) -> None:
+        self._insert([(text, 1, data) for text, data in entries.items()])
+
+    def read_vectors(self, texts: Sequence[str]) -> dict[str, Tensor]:
+        return {
+            text: torch.frombuffer(bytearray(data), dtype=torch.float16).view(rows, -1)
+            for text, rows, data in self._find(texts)
+        }
+
+    def write_vectors(self, vectors: Mapping[str, Tensor]) -> None:
+        self._insert([(text, len(each), each.numpy().tobytes()) for text, each in vectors.items()])
+
+    def _find(self, texts: Sequence[str]) -> list[tuple[str, int, bytes]]:
         if not texts or not self.path.exists():
-            return {}
+            return []
         query = (
             "SELECT text, rows, data FROM vectors WHERE text IN (SELECT value FROM json_each(?))"
         )
-        return {
-            text: torch.frombuffer(bytearray(data), dtype=torch.float16).view(rows, -1)
-            for text, rows, data in self._run(query, [(json.dumps(texts),)])
-        }
+        return self._run(query, [(json.dumps(texts),)])
 
-    def write(self, vectors: Mapping[str, Tensor]) -> None:
+    def _insert(self, rows: Sequence[tuple[str, int, bytes]]) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        rows = [(text, len(each), each.numpy().tobytes()) for text, each in vectors.items()]
         self._run("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
 
     def _run(

@@ -8,7 +8,7 @@ import math
 import torch
 from jaxtyping import Float
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, normalize
+from torch.nn.functional import avg_pool2d, interpolate, normalize
 
 from cmqr.features.records import Features, Text
 from cmqr.model.attention import join, mix
@@ -17,19 +17,45 @@ from cmqr.model.heads import score
 from cmqr.model.records import Candidates
 
 PEAK_SHARPNESS = 20.0
+KEY_SHARE = 0.67
 
 
 def word_region_cosine(
-    features: Features, text: Text, smooth: bool = True
+    features: Features,
+    words: Float[Tensor, "#batch word width"],
+    key_words: Float[Tensor, "#batch word key"] | None = None,
+    smooth: bool = True,
 ) -> Float[Tensor, "#batch word clip_region"]:
-    """`smooth` mixes each region with its neighbours, so that a lone speck cannot win a map."""
+    """On the video encoder's grid, and averaged with the key frame encoder's where it has one.
+
+    `smooth` mixes each region with its neighbours, so that a lone speck cannot win a map.
+    """
     assert features.regions is not None
-    *_, regions, width = features.regions.shape
-    cosines = torch.einsum("bwv,brv->bwr", text.words, features.regions.flatten(1, 2)) / width
-    if not smooth:
-        return cosines
-    grids = cosines.reshape(-1, 1, math.isqrt(regions), math.isqrt(regions))
-    return (cosines + avg_pool2d(grids, 3, 1, 1, count_include_pad=False).view_as(cosines)) / 2
+    cosines = _grids(words, features.regions)
+    if features.key_regions is not None and key_words is not None:
+        second = _grids(key_words, features.key_regions)
+        resized = interpolate(second.float(), cosines.shape[-2:], mode="bilinear", antialias=True)
+        cosines = (1 - KEY_SHARE) * cosines + KEY_SHARE * resized
+    if smooth:
+        cosines = (cosines + avg_pool2d(cosines, 3, 1, 1, count_include_pad=False)) / 2
+    return cosines.unflatten(1, (words.shape[1], -1)).flatten(2)
+
+
+def _grids(words: Tensor, regions: Tensor) -> Float[Tensor, "batch word_clip row column"]:
+    side = math.isqrt(regions.shape[2])
+    cosines = torch.einsum("bwv,brv->bwr", words, regions.flatten(1, 2)) / regions.shape[3]
+    return cosines.reshape(len(cosines), -1, side, side)
+
+
+def word_clip_cosines(
+    features: Features, words: Tensor, key_words: Tensor | None
+) -> Float[Tensor, "#batch word clip 2"]:
+    """How well each word matches each whole clip, by each of the two encoders."""
+    first = score(words, features.appearance.mean(2)) / words.shape[-1]
+    if key_words is None or features.key_frame is None:
+        return torch.stack([first, torch.zeros_like(first)], dim=-1).float()
+    second = score(key_words, features.key_frame) / key_words.shape[-1]
+    return torch.stack([first, second], dim=-1).float()
 
 
 class Gates(nn.Module):

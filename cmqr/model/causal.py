@@ -39,9 +39,7 @@ class CausalModule(nn.Module):
     def __init__(self, config: ModelConfig, feature_widths: Mapping[str, int]) -> None:
         super().__init__()
         width, attend = config.width, config.dictionary_draw == "attention"
-        self.selector = (
-            SceneSelector(width, config.k, config.selection_gradient) if config.selection else None
-        )
+        self.selector = SceneSelector(config) if config.selection and not config.ordered else None
         self.front_doors = nn.ModuleDict(
             {
                 name: FrontDoor(Dictionary(config.dictionary_size, each, width, attend), width)
@@ -61,14 +59,16 @@ class CausalModule(nn.Module):
         question: Float[Tensor, "#batch width"],
         controls: Controls = Controls(),
         prior: Float[Tensor, "#batch clip"] | None = None,
+        selection: Selection | None = None,
     ) -> tuple[list[Scene], Selection | None]:
-        """The whole video's scene, then the causal scene if there is a selector."""
+        """The whole video's scene, then the causal scene, given a selector or a `selection`."""
         clips = sum(stream.tokens.mean(2) for stream in streams.values())
         assert isinstance(clips, Tensor)
         present = clips.new_ones(1, clips.shape[1]) if controls.clips is None else controls.clips
-        masks, selection = [present.float()], None
+        masks = [present.float()]
         if self.selector is not None:
             selection = self.selector(clips, question, masks[0], controls, prior)
+        if selection is not None:
             masks.append(selection.mask)
 
         scenes = [Scene(mask, {n: s.tokens for n, s in streams.items()}, {}) for mask in masks]
@@ -79,7 +79,7 @@ class CausalModule(nn.Module):
             for scene in scenes:
                 mask = scene.mask.repeat_interleave(grid[1], dim=1)
                 outputs = self.front_doors[name](
-                    stream.tokens.flatten(1, 2), recalled, mask, controls.global_branch
+                    stream.tokens.flatten(1, 2), recalled, mask, controls
                 )
                 tokens, *weights = (part.unflatten(1, grid) for part in (*outputs, entries))
                 scene.tokens[name] = tokens

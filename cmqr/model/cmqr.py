@@ -1,7 +1,7 @@
 """The CMQR network, with DCN's co-attention on the path to its answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from jaxtyping import Float
@@ -9,14 +9,18 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from cmqr.features.records import Features, Text
-from cmqr.model.alignment import Alignment, word_region_cosine
+from cmqr.model.absence import AbsenceDetector
+from cmqr.model.alignment import Alignment, word_clip_cosines, word_region_cosine
 from cmqr.model.attention import GuidedPooling, join, masked_softmax, mix
 from cmqr.model.causal import CausalModule, Scene, Stream
+from cmqr.model.close_reading import CloseReading
 from cmqr.model.coattention import Attended, CoAttention
 from cmqr.model.config import ModelConfig, Shapes
 from cmqr.model.heads import AnswerHead
-from cmqr.model.network import Network, region_mask, word_mask
-from cmqr.model.records import Branch, Candidates, Controls, Selection, Trace
+from cmqr.model.lexicon import Lexicon
+from cmqr.model.network import Network, present_clips
+from cmqr.model.ordered_selector import OrderedSelector
+from cmqr.model.records import Branch, Candidates, Controls, Glance, Read, Reading, Selection, Trace
 from cmqr.model.transformer import Block, InteractiveTransformer
 
 STREAMS = ("appearance", "motion")
@@ -36,18 +40,19 @@ def projection(name: str, feature_width: int, config: ModelConfig) -> nn.Sequent
 class Shared:
     """What both branches start from. Nothing in it mixes one clip with another."""
 
-    features: Features
+    glance: Glance
     tokens: Float[Tensor, "#batch token width"]
     """The whole question, then its words."""
     token_mask: Float[Tensor, "#batch token"]
     regions: Float[Tensor, "#batch clip_region width"] | None
-    word_cosines: Float[Tensor, "#batch word clip_region"] | None
-    clip_cosines: Float[Tensor, "#batch clip view"] | None
     text_evidence: Float[Tensor, "#batch answer"] | None
 
 
 class Cmqr(Network):
-    """Select the causal scene, pass the front door, reason with the words, and answer, twice."""
+    """Select the causal scene, pass the front door, reason with the words, and answer, twice.
+
+    With a reader, the causal branch also gets a close reading of its scene.
+    """
 
     def __init__(self, config: ModelConfig, shapes: Shapes) -> None:
         super().__init__(config, shapes)
@@ -57,7 +62,7 @@ class Cmqr(Network):
             {
                 name: projection(name, feature_width, config)
                 for name, feature_width in shapes.widths.items()
-                if name != "regions" or self.grounded
+                if name != "key_regions" and (name != "regions" or self.grounded)
             }
         )
         lengths = {
@@ -83,12 +88,19 @@ class Cmqr(Network):
         matches = self.alignment.views if self.alignment else 0
         self.fuse = nn.Sequential(
             nn.Dropout(config.dropout),
-            nn.Linear((2 * len(pooled) + 1) * width + matches, 2 * width),
+            nn.Linear((2 * len(pooled) + 1 + shapes.reads) * width + matches, 2 * width),
             nn.GELU(),
             nn.Dropout(config.dropout),
             nn.Linear(2 * width, width),
         )
         self.head = AnswerHead(width, shapes, as_text=shapes.aligned)
+
+        self.lexicon = (
+            Lexicon(shapes) if shapes.aligned and "key_regions" in shapes.widths else None
+        )
+        self.selector = OrderedSelector(config, shapes, matches) if config.ordered else None
+        self.absence = AbsenceDetector(config, shapes, matches) if config.absence else None
+        self.close_reading = CloseReading(width, shapes) if shapes.reads else None
 
     def forward(
         self,
@@ -96,41 +108,93 @@ class Cmqr(Network):
         text: Text,
         candidates: Candidates | None = None,
         controls: Controls = Controls(),
+        read: Read | None = None,
     ) -> Trace:
         candidates = candidates or self.head.vocabulary()
-        shared = self.encode(*self.centred(features, text), candidates, controls)
-        prior = None
-        if self.alignment is not None and shared.clip_cosines is not None:
-            prior = self.alignment.clip_prior(shared.clip_cosines)
-        streams = self.streams(shared.features)
-        scenes, selection = self.causal(streams, shared.tokens[:, 0], controls, prior)
-        branches = [
-            self.reason(shared, scene, attended, selection, candidates)
-            for scene, attended in zip(scenes, self.attend(shared, scenes, controls), strict=True)
-        ]
-        return self.conclude(branches, selection)
+        glance = self.glance(features, text)
+        shared = self.encode(glance, candidates)
+        prior = selection = reading = None
+        present = present_clips(features, controls)
+        if self.selector is not None:
+            selection = self.selector(glance, present, controls)
+        elif self.alignment is not None and glance.clip_cosines is not None:
+            prior = self.alignment.clip_prior(glance.clip_cosines)
+        streams = self.streams(glance.features)
+        scenes, selection = self.causal(streams, shared.tokens[:, 0], controls, prior, selection)
+        attended = self.attend(shared, scenes)
+        relevance = selection.logits if selection else torch.zeros_like(present)
+        branches = [self.reason(shared, scenes[0], attended[0], relevance, candidates)]
+        if selection is not None:
+            if self.close_reading is not None:
+                assert read is not None
+                reading = read(selection.mask.detach())
+            inside = scenes[1], attended[1], selection.relevance
+            branches.append(self.reason(shared, *inside, candidates, reading))
 
-    def encode(
-        self, features: Features, text: Text, candidates: Candidates, controls: Controls
-    ) -> Shared:
+        if self.close_reading is None or reading is None:
+            trace = self.conclude(branches, selection)
+        else:
+            whole, causal = branches
+            mixed, shares = self.close_reading.mix(whole, causal)
+            log_probs = (mixed / self.temperature).log_softmax(-1)
+            trace = Trace(log_probs, whole, causal, selection, reading=reading, shares=shares)
+        if self.absence is None or self.training:
+            return trace
+        return replace(trace, absent=self.absence(glance, present, self.reading_state(reading)))
+
+    def select(
+        self, features: Features, text: Text, controls: Controls = Controls()
+    ) -> Selection | None:
+        if self.selector is None:
+            return super().select(features, text, controls)
+        glance = self.glance(replace(features, regions=None, key_regions=None), text)
+        return self.selector(glance, present_clips(features, controls), controls)
+
+    def start_from(self, features: Features, text: Text, answers: Tensor) -> None:
+        super().start_from(features, text, answers)
+        if self.lexicon is not None:
+            self.lexicon.fit(*self._known_words())
+
+    def separate_parts(self) -> list[nn.Module]:
+        return [part for part in (self.selector, self.absence) if part is not None]
+
+    def glance(self, features: Features, text: Text) -> Glance:
+        """Centres the backbones' vectors, and takes their cosines."""
+        features, text = self.centred(features, text)
+        if self.alignment is None:
+            return Glance(features, text, None, None, None)
+        key_words = self.lexicon(text.words, *self._known_words()) if self.lexicon else None
+        by_clip = by_region = None
+        if self.selector is not None or self.absence is not None:
+            by_clip = word_clip_cosines(features, text.words, key_words)
+        if self.grounded and features.regions is not None:
+            by_region = word_region_cosine(features, text.words, key_words, not self.training)
+        clip_cosines = self.alignment.clip_cosines(features, text)
+        return Glance(features, text, clip_cosines, by_clip, by_region)
+
+    def _known_words(self) -> tuple[Tensor, Tensor]:
+        """The answer list in both text towers, centred as words and as answers are."""
+        vectors, split = self.head.answer_vectors, self.shapes.widths["words"]
+        return self.centres["words"](vectors[:, :split]), self.head.centre(vectors)[:, split:]
+
+    def reading_state(self, reading: Reading | None) -> Float[Tensor, "#batch state"] | None:
+        if reading is None:
+            return None
+        return self.centres["reading"](reading.state[:, :-1]) * reading.seen[:, None]
+
+    def encode(self, glance: Glance, candidates: Candidates) -> Shared:
+        features, text = glance.features, glance.text
         sentence = self.project["sentence"](text.sentence)[:, None]
         tokens = join(sentence, self.project["words"](text.words), dim=1)
         tokens = tokens + self.positions["words"][: tokens.shape[1]]
-        mask = pad(word_mask(text, controls), (1, 0), value=1.0)
-        regions = word_cosines = None
+        mask = pad(text.present.float(), (1, 0), value=1.0)
+        regions = evidence = None
         if self.grounded and features.regions is not None:
             regions = self.project["regions"](features.regions).flatten(1, 2)
-            word_cosines = (
-                word_region_cosine(features, text, smooth=not self.training)
-                if self.alignment
-                else None
-            )
         tokens = self.read(tokens, tokens, mask)
-        clip_cosines = evidence = None
         if self.alignment is not None:
-            clip_cosines = self.alignment.clip_cosines(features, text)
             evidence = self.alignment.from_text(text, mask[:, 1:], tokens[:, 0], candidates)
-        return Shared(features, tokens, mask, regions, word_cosines, clip_cosines, evidence)
+        return Shared(glance, tokens, mask, regions, evidence)
 
     def streams(self, features: Features) -> dict[str, Stream]:
         raw = {"appearance": features.appearance, "motion": features.motion[:, :, None]}
@@ -140,23 +204,22 @@ class Cmqr(Network):
             tokens["appearance"] = (tokens["appearance"] + key_frame) / 2**0.5
         return {name: Stream(raw[name], tokens[name]) for name in STREAMS}
 
-    def attend(
-        self, shared: Shared, scenes: list[Scene], controls: Controls
-    ) -> Sequence[Attended | None]:
+    def attend(self, shared: Shared, scenes: list[Scene]) -> Sequence[Attended | None]:
         if self.coattention is None or shared.regions is None:
             return [None] * len(scenes)
         regions = shared.regions.shape[1] // self.shapes.clips
-        masks = [region_mask(scene.mask, regions, controls) for scene in scenes]
+        masks = [scene.mask.repeat_interleave(regions, dim=1) for scene in scenes]
         words, kept = shared.tokens[:, 1:], shared.token_mask[:, 1:]
-        return self.coattention(words, kept, shared.regions, masks, shared.word_cosines)
+        return self.coattention(words, kept, shared.regions, masks, shared.glance.word_regions)
 
     def reason(
         self,
         shared: Shared,
         scene: Scene,
         attended: Attended | None,
-        selection: Selection | None,
+        relevance: Float[Tensor, "#batch clip"],
         candidates: Candidates,
+        reading: Reading | None = None,
     ) -> Branch:
         """One branch. Whatever combines clips here is masked by the scene."""
         question = shared.tokens[:, 0]
@@ -173,18 +236,25 @@ class Cmqr(Network):
             *grounded, region_weights = self.ground(shared, attended)
             summaries += grounded
 
-        evidence = None
-        if self.alignment is not None and shared.clip_cosines is not None:
-            relevance = selection.logits.detach() if selection else torch.zeros_like(scene.mask)
-            clip_weights = masked_softmax(self.alignment.focus * relevance, scene.mask)
-            summaries.append(10 * mix(clip_weights, shared.clip_cosines))
+        if self.close_reading is not None:
+            state = self.reading_state(reading)
+            summaries.append(0 * question if state is None else self.project["reading"](state))
+
+        evidence, glance = None, shared.glance
+        if self.alignment is not None and glance.clip_cosines is not None:
+            clip_weights = masked_softmax(self.alignment.focus * relevance.detach(), scene.mask)
+            summaries.append(10 * mix(clip_weights, glance.clip_cosines))
             if shared.text_evidence is not None:
                 evidence = shared.text_evidence + self.alignment.from_video(
-                    shared.features, clip_weights, region_weights, question, candidates
+                    glance.features, clip_weights, region_weights, question, candidates
                 )
-        logits, count = self.head(self.fuse(join(*summaries)), candidates, evidence)
+        fused = self.fuse(join(*summaries))
+        logits, count = self.head(fused, candidates, evidence)
+        if self.close_reading is not None:
+            logits = self.close_reading(logits, fused, candidates, reading)
         log_probs = (logits / self.temperature).log_softmax(-1)
-        return Branch(logits, log_probs, count, scene.weights, attended.maps if attended else ())
+        maps = attended.maps if attended else ()
+        return Branch(logits, log_probs, count, scene.weights, maps, fused)
 
     def ground(self, shared: Shared, attended: Attended) -> tuple[Tensor, Tensor, Tensor]:
         """The co-attention's two summaries, and how much each region counted."""
@@ -194,8 +264,9 @@ class Cmqr(Network):
         )
         heads = attended.maps[-1].word_to_region
         looked = None if heads is None else heads.mean(1)
-        if self.seen is not None and looked is not None and shared.word_cosines is not None:
+        cosines = shared.glance.word_regions
+        if self.seen is not None and looked is not None and cosines is not None:
             # How well a word matched where it looked is what "is there a dog?" turns on.
-            words = words + self.seen(10 * (looked * shared.word_cosines).sum(-1, keepdim=True))
+            words = words + self.seen(10 * (looked * cosines).sum(-1, keepdim=True))
         of_words, word_weights = self.pool_words["regions"](words, question, kept)
         return of_words, of_regions, region_weights if looked is None else mix(word_weights, looked)

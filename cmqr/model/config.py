@@ -35,6 +35,10 @@ class ModelConfig(BaseModel):
 
     k: int = Field(default=3, ge=1)
     """Clips in the causal scene. With 1, selection is eq. 4's hard Gumbel-softmax."""
+    scene_share: float = Field(default=0.0, ge=0, lt=1)
+    """A clip joins the scene only with this share of the best clip's score, so k is a limit."""
+    selector: Literal["joint", "ordered"] = "joint"
+    """Joint learns with the answer, as in the paper. Ordered reads order, and is taught first."""
     selection_gradient: float = 0.3
     dictionary_size: int = Field(default=512, ge=1)
     dictionary_draw: Literal["attention", "random"] = "attention"
@@ -46,12 +50,23 @@ class ModelConfig(BaseModel):
     dcn_head: Literal["inner", "sum", "concat"] = "sum"
     """DCN's eq. 16, 17 or 18."""
 
+    absence: bool = False
+    """Whether it learns to tell when a question is about something that is not there."""
+    merge_forms: bool = False
+    """Whether the forms of one answer, such as "eat" and "eating", count as one."""
+
+    @property
+    def ordered(self) -> bool:
+        return self.selection and self.selector == "ordered"
+
     @model_validator(mode="after")
     def _fits(self) -> "ModelConfig":
         if self.width % self.heads or self.width % self.coattention_heads or self.width % 2:
             raise ValueError("the width must be even, and divide by both numbers of heads")
         if self.network == "dcn" and not self.coattention_layers:
             raise ValueError("DCN needs at least one co-attention layer")
+        if self.network == "dcn" and (self.selector == "ordered" or self.absence):
+            raise ValueError("DCN has neither the ordered selector nor the absence detector")
         return self
 
 
@@ -63,9 +78,14 @@ class Shapes(BaseModel):
     clips: int
     frames: int
     widths: dict[str, int]
-    """Of each field of `Features` and `Text` that is there."""
+    """Of each field of `Features` and `Text` that is there, and of the reader's state."""
     aligned: bool
     """Words share the video encoder's space, and a sentence is one vector per visual encoder."""
     answers: int
     tasks: tuple[Task, ...] = ("open",)
     largest_count: int = 10
+
+    @property
+    def reads(self) -> bool:
+        """Whether a reader looks closely at the causal scene."""
+        return "reading" in self.widths

@@ -9,12 +9,13 @@ from torch.nn.functional import logsigmoid
 
 from cmqr.features.records import Features, Text
 from cmqr.model.attention import join, masked_softmax, mix
+from cmqr.model.bilstm import BiLstm
 from cmqr.model.causal import CausalModule, Scene, Stream
 from cmqr.model.coattention import CoAttention
 from cmqr.model.config import ModelConfig, Shapes
 from cmqr.model.heads import AnswerHead
-from cmqr.model.network import Network, region_mask, word_mask
-from cmqr.model.records import Branch, Candidates, Controls, Trace
+from cmqr.model.network import Network
+from cmqr.model.records import Branch, Candidates, Controls, Read, Trace
 
 DEPTHS = 4
 
@@ -23,28 +24,6 @@ def mlp(inputs: int, hidden: int, outputs: int, dropout: float) -> nn.Sequential
     return nn.Sequential(
         nn.Linear(inputs, hidden), nn.ReLU(), nn.Dropout(dropout), nn.Linear(hidden, outputs)
     )
-
-
-class BiLstm(nn.Module):
-    """Reads the words both ways. Padding never reaches a word, and no length goes to the host."""
-
-    def __init__(self, word_width: int, width: int) -> None:
-        super().__init__()
-        self.forwards = nn.LSTM(word_width, width // 2, batch_first=True)
-        self.backwards = nn.LSTM(word_width, width // 2, batch_first=True)
-
-    def forward(
-        self, words: Float[Tensor, "batch word word_width"], lengths: Tensor
-    ) -> tuple[Float[Tensor, "batch word width"], Float[Tensor, "batch width"]]:
-        rows = torch.arange(len(words), device=words.device)[:, None]
-        steps = torch.arange(words.shape[1], device=words.device)
-        mirrored = (lengths[:, None] - 1 - steps) % words.shape[1]
-        # cuDNN's LSTM has no backward pass outside training, and attribution needs one.
-        with torch.backends.cudnn.flags(enabled=self.training):
-            onward = self.forwards(words)[0]
-            backward = self.backwards(words[rows, mirrored])[0][rows, mirrored]
-        ends = join(onward[rows, mirrored[:, :1]][:, 0], backward[:, 0])
-        return join(onward, backward), ends
 
 
 class DepthAttention(nn.Module):
@@ -101,17 +80,18 @@ class Dcn(Network):
         text: Text,
         candidates: Candidates | None = None,
         controls: Controls = Controls(),
+        read: Read | None = None,
     ) -> Trace:
         candidates = candidates or self.head.vocabulary()
         features, text = self.centred(features, text)
-        kept = word_mask(text, controls)
+        kept = text.present.float()
         lengths = text.present.sum(1).expand(len(kept))
         words, question = self.read(self.dropout(text.words * kept[..., None]), lengths)
         regions, depths = self.depths(features.regions, question)
 
         clips = Stream(features.appearance.mean(2, keepdim=True), regions.mean(2, keepdim=True))
         scenes, selection = self.causal({"appearance": clips}, question, controls)
-        branches = [self.reason(words, kept, regions, s, candidates, controls) for s in scenes]
+        branches = [self.reason(words, kept, regions, s, candidates) for s in scenes]
         return self.conclude(branches, selection, depths)
 
     def reason(
@@ -121,11 +101,10 @@ class Dcn(Network):
         regions: Float[Tensor, "#batch clip region width"],
         scene: Scene,
         candidates: Candidates,
-        controls: Controls,
     ) -> Branch:
         if self.config.front_door:
             regions = regions + scene.tokens["appearance"]
-        mask = region_mask(scene.mask, regions.shape[2], controls)
+        mask = scene.mask.repeat_interleave(regions.shape[2], dim=1)
         (attended,) = self.coattention(words, kept, regions.flatten(1, 2), [mask])
         words, regions, maps = attended.words, attended.regions, attended.maps
         said = mix(masked_softmax(self.weigh_words(words)[..., 0], kept), words)

@@ -12,7 +12,7 @@ from cmqr.model.causal import CausalModule
 from cmqr.model.centring import Centring
 from cmqr.model.config import ModelConfig, Shapes
 from cmqr.model.heads import AnswerHead
-from cmqr.model.records import Branch, Candidates, Controls, Selection, Trace
+from cmqr.model.records import Branch, Candidates, Controls, Read, Selection, Trace
 
 
 class Network(nn.Module):
@@ -37,9 +37,23 @@ class Network(nn.Module):
         text: Text,
         candidates: Candidates | None = None,
         controls: Controls = Controls(),
+        read: Read | None = None,
     ) -> Trace:
-        """Without `candidates`, the answer is chosen from the network's own list."""
+        """Without `candidates`, the answer is chosen from the network's own list.
+
+        A network with a reader calls `read` once, with the scene that it selected.
+        """
         raise NotImplementedError
+
+    def select(
+        self, features: Features, text: Text, controls: Controls = Controls()
+    ) -> Selection | None:
+        """The selection that a forward pass makes, with no need for a reader."""
+        # Any candidates will do, and one option is the least work.
+        option = text.sentence[:, None], text.present[:, :1]
+        return self.forward(
+            features, text, self.head.candidates("choice", option), controls
+        ).selection
 
     @torch.no_grad()
     def start_from(self, features: Features, text: Text, answers: Tensor) -> None:
@@ -51,6 +65,10 @@ class Network(nn.Module):
             self.head.centre.fit(answers)
         for name, dictionary in self.causal.dictionaries.items():
             dictionary.start_from(self.centres[name](samples[name]).flatten(0, -2))
+
+    def separate_parts(self) -> list[nn.Module]:
+        """Those that are trained first, on their own, and then left alone."""
+        return []
 
     def centring(self, name: str) -> Centring:
         centre = self.centres[name]
@@ -74,12 +92,6 @@ class Network(nn.Module):
         return Trace(mixed.log_softmax(-1), branches[0], causal, selection, depths)
 
 
-def word_mask(text: Text, controls: Controls) -> Float[Tensor, "#batch word"]:
-    return text.present.float() if controls.words is None else text.present * controls.words
-
-
-def region_mask(
-    clips: Float[Tensor, "#batch clip"], regions: int, controls: Controls
-) -> Float[Tensor, "#batch clip_region"]:
-    mask = clips[..., None].expand(-1, -1, regions)
-    return (mask if controls.regions is None else mask * controls.regions).flatten(1)
+def present_clips(features: Features, controls: Controls) -> Float[Tensor, "#batch clip"]:
+    everything = torch.ones(1, features.motion.shape[1], device=features.motion.device)
+    return everything if controls.clips is None else controls.clips.float()

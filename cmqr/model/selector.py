@@ -5,6 +5,7 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from cmqr.model.attention import masked_softmax
+from cmqr.model.config import ModelConfig
 from cmqr.model.records import Controls, Selection
 
 
@@ -13,20 +14,42 @@ def gumbel_noise(shape: tuple[int, ...], generator: torch.Generator | None = Non
 
 
 def top_k(
-    logits: Float[Tensor, "*#batch clip"], present: Float[Tensor, "*#batch clip"], k: int
+    logits: Float[Tensor, "*#batch clip"], present: Float[Tensor, "*#batch clip"], k: int | Tensor
 ) -> Float[Tensor, "*#batch clip"]:
     """Marks the best `k` clips that are present. A tie goes to the earlier clip."""
     ranked = torch.where(present > 0, logits, -torch.inf).argsort(descending=True, stable=True)
     return (ranked.argsort() < k) * present
 
 
+def pick_scene(
+    logits: Float[Tensor, "#batch clip"],
+    scores: Float[Tensor, "#batch clip"],
+    present: Float[Tensor, "#batch clip"],
+    config: ModelConfig,
+    controls: Controls,
+) -> Float[Tensor, "#batch clip"]:
+    """The clips that score a share of the best one's score, and at most k of them.
+
+    A pinned scene holds while any of it is present. After that the selector chooses again, as it
+    would for a scene of its own, or every pinned scene would seem to be needed.
+    """
+    size: int | Tensor | None = controls.k
+    if size is None:
+        supported = scores >= config.scene_share * scores.amax(-1, keepdim=True)
+        size = supported.sum(-1, keepdim=True).clamp(max=config.k)
+    chosen = top_k(logits.detach(), present, size)
+    if controls.selection is None:
+        return chosen
+    pinned = controls.selection * present
+    return torch.where(pinned.amax(-1, keepdim=True) > 0, pinned, chosen)
+
+
 class SceneSelector(nn.Module):
     """Scores each clip against the question and keeps the best k (ECSL, CMQR eq. 3-4)."""
 
-    def __init__(self, width: int, k: int, gradient: float) -> None:
+    def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.k = k
-        self.gradient = gradient
+        self.config, width = config, config.width
         self.clip = nn.Linear(width, width)
         self.question = nn.Linear(width, width)
         # The learned term starts at nothing, so that a prior is all there is to begin with.
@@ -44,14 +67,9 @@ class SceneSelector(nn.Module):
         affinity = (self.clip(clips) * self.question(question)[:, None]).float().sum(-1)
         logits = affinity / clips.shape[-1] ** 0.5 + (0 if prior is None else prior)
         scores = masked_softmax(logits, present)
-        if controls.selection is not None:
-            return Selection(logits, scores, controls.selection * present)
-
-        noisy = logits if controls.noise is None else logits + controls.noise
-        if self.training:
-            noisy = noisy - torch.empty_like(noisy).exponential_().log()
-        mask = top_k(noisy.detach(), present, controls.k or self.k)
-        if self.training:
+        noisy = logits - torch.empty_like(logits).exponential_().log() if self.training else logits
+        mask = pick_scene(noisy, scores, present, self.config, controls)
+        if self.training and controls.selection is None:
             soft = masked_softmax(noisy, present)
-            mask = mask + self.gradient * (soft - soft.detach())
-        return Selection(logits, scores, mask)
+            mask = mask + self.config.selection_gradient * (soft - soft.detach())
+        return Selection(logits, scores, mask, logits)

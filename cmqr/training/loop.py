@@ -1,6 +1,5 @@
 """The training loop. Accelerate puts it on a CPU, a GPU or several."""
 
-import math
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -16,26 +15,15 @@ from cmqr.model.config import Task, route
 from cmqr.predictor import Predictor
 from cmqr.progress import Progress
 from cmqr.training.augment import Augmenter
+from cmqr.training.curriculum import Curriculum
 from cmqr.training.losses import Objective
 from cmqr.training.presets import TrainingConfig
-from cmqr.training.start import targets_of
+from cmqr.training.schedule import learning_rate
+from cmqr.training.start import right_columns
 from cmqr.training.state import History, load_state, save_state
 from cmqr.training.validation import validation_scores
 
 STEPS_AN_EPOCH = 20
-PATIENCE = 5
-WARM_UP = 0.15
-
-
-def learning_rate(config: TrainingConfig, done: float, losses: Sequence[float]) -> float:
-    """`done` is the share of training that is over, and `losses` those of the finished epochs."""
-    if config.schedule == "one-cycle":
-        falling = 0.5 + 0.5 * math.cos(math.pi * max(done - WARM_UP, 0) / (1 - WARM_UP))
-        return config.learning_rate * min(0.04 + done / WARM_UP, falling)
-    # The paper's: every five epochs, halve the rate if the loss has stopped falling.
-    checks = range(2 * PATIENCE, len(losses) + 1, PATIENCE)
-    stalls = sum(min(losses[at - PATIENCE : at]) >= min(losses[: at - PATIENCE]) for at in checks)
-    return config.learning_rate / (1 << stalls)
 
 
 class Trainer:
@@ -45,23 +33,30 @@ class Trainer:
         self,
         network: Network,
         answers: Sequence[str],
-        train: Examples,
+        curriculum: Curriculum,
         config: TrainingConfig,
         accelerator: Accelerator,
     ) -> None:
         self.network, self.answers, self.config = network, answers, config
         self.accelerator = accelerator
         self.average, self.best = (deepcopy(network).eval().requires_grad_(False) for _ in range(2))
-        targets = targets_of(train.questions, network.shapes.tasks, answers)
-        self.usable = np.flatnonzero(targets >= 0)
-        self.tasks = np.array(
-            [route(q.words, q.options, network.shapes.tasks) for q in train.questions]
+        predictor, questions = Predictor(network, answers), curriculum.examples.questions
+        self.tasks = np.array([route(q.words, q.options, network.shapes.tasks) for q in questions])
+        written = (
+            [each.answers for each in curriculum.scenes.responses] if curriculum.scenes else None
+        )
+        self.usable = np.flatnonzero(
+            [
+                bool(right_columns(question, task, predictor.listed, written[i] if written else ()))
+                for i, (question, task) in enumerate(zip(questions, self.tasks, strict=True))
+            ]
         )
         mixed = accelerator.mixed_precision == "bf16" and accelerator.autocast_handler.enabled
-        self.augment = Augmenter(train, targets, config, torch.bfloat16 if mixed else torch.float32)
+        bulk = torch.bfloat16 if mixed else torch.float32
+        self.augment = Augmenter(curriculum, predictor, config, bulk)
         self.batch = min(config.batch, max(len(self.usable) // STEPS_AN_EPOCH, 4))
 
-        weights = list(network.parameters())
+        weights = [each for each in network.parameters() if each.requires_grad]
         groups = [
             {"params": [w for w in weights if w.ndim == 2], "weight_decay": config.weight_decay},
             {"params": [w for w in weights if w.ndim != 2], "weight_decay": 0.0},

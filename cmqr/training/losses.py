@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss, one_hot
 
 from cmqr.model import Controls, Network, Trace
+from cmqr.model.heads import ABSENT
 from cmqr.model.records import Branch, Candidates, Selection
 from cmqr.model.selector import top_k
 from cmqr.training.augment import Sample, swap_clips
@@ -14,26 +15,46 @@ from cmqr.training.presets import TrainingConfig
 LEAST_EXPLORATION = 0.03
 
 
-def answer_loss(
-    branch: Branch, candidates: Candidates, target: Tensor, smoothing: float, sigmoid: bool
-) -> Tensor:
-    """Eq. 10's cross-entropy; squared error for counts; DCN's binary cross-entropy. By row."""
+def accepted_loss(log_probs: Float[Tensor, "batch answer"], targets: Tensor) -> Tensor:
+    """Half for giving any accepted answer, and half for the preferred one. With one, eq. 10."""
+    each = torch.where(targets >= 0, log_probs.gather(1, targets.clamp(min=0)), ABSENT)
+    return -(each.logsumexp(1) + each[:, 0]) / 2 * (targets[:, 0] >= 0)
+
+
+def answer_loss(branch: Branch, targets: Tensor, smoothing: float, sigmoid: bool) -> Tensor:
+    """Cross-entropy; squared error for counts; DCN's binary cross-entropy. By row."""
     if branch.count is not None:
-        return (branch.count - target).square()
-    present = torch.ones_like(branch.logits) if candidates.present is None else candidates.present
-    wanted = one_hot(target, branch.logits.shape[1]).float()
+        return (branch.count - targets[:, 0]).square()
+    present = branch.logits > ABSENT / 2
     if sigmoid:
+        wanted = one_hot(targets + 1, branch.logits.shape[1] + 1).amax(1)[:, 1:].float()
         each = binary_cross_entropy_with_logits(branch.logits, wanted, reduction="none")
         return (each * present).sum(-1)
-    wanted = (1 - smoothing) * wanted + smoothing * present / present.sum(-1, keepdim=True)
-    return -(wanted * branch.log_probs).sum(-1)
+    spread = -(branch.log_probs * present).sum(-1) / present.sum(-1)
+    return (1 - smoothing) * accepted_loss(branch.log_probs, targets) + smoothing * spread
+
+
+def spread_loss(branch: Branch, clips: Float[Tensor, "batch clip"]) -> Tensor:
+    """How far LGCAM's weights are from even, as a KL divergence.
+
+    Nothing else bounds its logits. Weight that piles on one position makes that one louder and
+    silences the rest, and once the softmax saturates it gets no gradient to come back by.
+    """
+    total = clips.new_zeros(())
+    for weights in branch.front_door.values():
+        for alpha in (weights.local, weights.global_):
+            positions = (clips.sum(1) * alpha.shape[2])[:, None, None]
+            total = total + (alpha * (alpha * positions + 1e-6).log()).sum((1, 2)).mean()
+    return total
 
 
 def agreement_loss(whole: Branch, causal: Branch) -> Tensor:
     """Eq. 11: the KL divergence between the two branches' answers."""
     if whole.count is not None and causal.count is not None:
         return mse_loss(whole.count, causal.count)
-    return (whole.log_probs.exp() * (whole.log_probs - causal.log_probs)).sum(-1).mean()
+    # A slot that the reader left empty is open to the whole video's branch, which cannot know.
+    first = torch.where(causal.logits > ABSENT / 2, whole.log_probs, ABSENT).log_softmax(-1)
+    return (first.exp() * (first - causal.log_probs)).sum(-1).mean()
 
 
 def own_clips_loss(
@@ -67,6 +88,12 @@ class Objective(nn.Module):
         self.network = network
         self.config = config
 
+    def train(self, mode: bool = True) -> "Objective":
+        super().train(mode)
+        for part in self.network.separate_parts():
+            part.eval()
+        return self
+
     def forward(self, sample: Sample, done: float) -> Tensor:
         """`done` is the share of training that is over."""
         config, network = self.config, self.network
@@ -75,19 +102,33 @@ class Objective(nn.Module):
             keep = self._kept_by_swap(sample, candidates)
             sample = swap_clips(sample, keep, network.config.k, config.swap_share)
         batch = sample.batch
-        trace: Trace = network(batch.features, batch.text, candidates, Controls(clips=sample.clips))
+        # Drawn on the host, so that a step never waits for the device.
+        luck = float(torch.rand(())) if config.branch_dropout else 1.0
+        controls = Controls(
+            sample.clips,
+            sample.scene,
+            local_branch=luck >= config.branch_dropout / 2,
+            global_branch=not config.branch_dropout / 2 <= luck < config.branch_dropout,
+        )
+        trace: Trace = network(
+            batch.features, batch.text, candidates, controls, lambda _: sample.reading
+        )
 
-        scoring = candidates, sample.target, config.smoothing, network.sigmoid
+        scoring = sample.targets, config.smoothing, network.sigmoid
         loss = answer_loss(trace.whole, *scoring).mean()
         if trace.causal is not None and trace.selection is not None:
             causal = answer_loss(trace.causal, *scoring)
             loss = loss + config.causal_weight * causal.mean()
             loss = loss + config.kl_weight * agreement_loss(trace.whole, trace.causal)
-            if config.reward:
+            if config.reward and not network.config.ordered:
                 freedom = config.exploration * max(1 - done / config.settled, LEAST_EXPLORATION)
                 loss = loss + config.reward * reward_loss(
                     trace.selection, causal.detach(), sample, freedom
                 )
+        if trace.shares is not None:
+            loss = loss + accepted_loss(trace.log_probs, sample.targets).mean()
+        if config.spread_weight:
+            loss = loss + config.spread_weight * spread_loss(trace.whole, sample.clips)
         if config.splice > 0:
             loss = loss + self._splicing_loss(trace, sample)
         return loss
@@ -95,7 +136,7 @@ class Objective(nn.Module):
     def _splicing_loss(self, trace: Trace, sample: Sample) -> Tensor:
         """Teaches the selector, and the co-attention, to find the question's own clips."""
         loss = sample.own.new_zeros(())
-        if trace.selection is not None:
+        if trace.selection is not None and not self.network.config.ordered:
             found = own_clips_loss(trace.selection.scores[:, None], sample, loss + 1)
             loss = loss + self.config.selector_weight * found
         for maps in trace.whole.coattention:

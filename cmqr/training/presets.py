@@ -5,11 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from cmqr.data.table import read_json
 from cmqr.errors import CmqrError
-from cmqr.features.config import BackboneConfig
+from cmqr.features.config import BLIP, SIGLIP2, BackboneConfig
 from cmqr.model.config import ModelConfig
 
 
@@ -37,6 +45,10 @@ class TrainingConfig(BaseModel):
     kl_weight: float = 0.1
     selector_weight: float = 0.5
     grounding_weight: float = 0.2
+    spread_weight: float = 0.0
+    """Pulls LGCAM's weights towards even, so that they leave it only where the answer gains."""
+    branch_dropout: float = share(0.0)
+    """The share of steps that go without one of LGCAM's branches."""
     reward: float = 0.0
     """Teaches the selector by how well its picks answered, with no need for splicing."""
     exploration: float = 2.0
@@ -54,6 +66,13 @@ class TrainingConfig(BaseModel):
     everyday: bool = False
     """Add everyday questions derived from the training set, and everyday things as answers."""
 
+    part_epochs: int = Field(default=6, ge=0)
+    """For the ordered selector and the absence detector. With 0 they stay as they are."""
+    order: float = Field(default=0.17, ge=0)
+    """Order questions to derive, as a share of the training questions."""
+    presence: float = Field(default=0.15, ge=0)
+    """The same for questions about absent things."""
+
 
 class Preset(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -62,9 +81,17 @@ class Preset(BaseModel):
     model: ModelConfig = ModelConfig()
     training: TrainingConfig = TrainingConfig()
 
+    @model_validator(mode="after")
+    def _fits(self) -> "Preset":
+        if self.backbone.scene_reader and not self.model.ordered:
+            raise ValueError("a scene reader needs model.selection, with model.selector=ordered")
+        if self.backbone.scene_reader and self.training.swap != "none":
+            raise ValueError("a scene reader reads each scene once, so its clips cannot be swapped")
+        return self
+
     def for_fine_tuning(self, backbone: BackboneConfig, model: ModelConfig) -> "Preset":
         """At the full rate, a few examples undo what the model knew."""
-        gentler = {"learning_rate": self.training.learning_rate / 5}
+        gentler = {"learning_rate": self.training.learning_rate / 5, "part_epochs": 0}
         return Preset(
             backbone=backbone, model=model, training=self.training.model_copy(update=gentler)
         )
@@ -85,6 +112,35 @@ class Preset(BaseModel):
 
 
 UNAUGMENTED = {"smoothing": 0.0, "no_video": 0.0, "splice": 0.0, "freeze": 0.0, "average": False}
+
+
+def _reading(everyday: bool) -> dict[str, Any]:
+    """Glance at every clip, select the causal scene, and read only that scene closely."""
+    return {
+        "backbone": {
+            "frames": 2,
+            "key_frame": SIGLIP2,
+            "key_frame_size": 160,
+            "key_regions": True,
+            "scene_reader": BLIP,
+        },
+        "model": {
+            "selector": "ordered",
+            "scene_share": 0.2,
+            "absence": True,
+            "merge_forms": True,
+        },
+        "training": {
+            "epochs": 4,
+            "answers": 1800,
+            "kl_weight": 0.0,
+            "spread_weight": 0.03,
+            "branch_dropout": 0.1,
+            "splice": 0.2,
+            "freeze": 0.05,
+            "everyday": everyday,
+        },
+    }
 
 
 def _paper(depth: int) -> dict[str, Any]:
@@ -173,8 +229,9 @@ def _crossroads(causal: bool) -> dict[str, Any]:
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": {},
-    "shipped": {"training": {"everyday": True}},
+    "default": _reading(everyday=False),
+    "shipped": _reading(everyday=True),
+    "light": {},
     "paper-sutd": _paper(3),
     "paper-tgif": _paper(8),
     "paper-msvd": _paper(5),
@@ -203,4 +260,6 @@ def _validated(tree: object) -> Preset:
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
-        raise CmqrError(f"The setting {where} is not valid: {first['msg'].lower()}.") from error
+        which = f"The setting {where} is" if where else "These settings are"
+        cause = first["msg"].removeprefix("Value error, ")
+        raise CmqrError(f"{which} not valid: {cause[0].lower()}{cause[1:]}.") from error

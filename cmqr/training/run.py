@@ -13,18 +13,19 @@ from accelerate import Accelerator, AutocastKwargs, DistributedDataParallelKwarg
 
 from cmqr.checkpoint import Checkpoint, CheckpointConfig, TrainedOn, views_of
 from cmqr.data.everyday import everyday_questions
-from cmqr.data.examples import Examples, locate
+from cmqr.data.examples import Examples, locate, under_one_name
 from cmqr.data.folder import Library
 from cmqr.data.question import Question
 from cmqr.errors import CmqrError
 from cmqr.features.backbone import Backbone
 from cmqr.features.extraction import extract
 from cmqr.files import check_free
-from cmqr.hardware import best_device, fast_dtype, reuse_freed_memory
+from cmqr.hardware import claim_device, fast_dtype, reuse_freed_memory
 from cmqr.model import ModelConfig
 from cmqr.predictor import Predictor
 from cmqr.progress import Progress, silent
 from cmqr.training.card import model_card
+from cmqr.training.curriculum import prepare
 from cmqr.training.loop import Trainer
 from cmqr.training.presets import Preset
 from cmqr.training.start import start_network
@@ -44,7 +45,7 @@ class Splits:
 
 def make_accelerator(preset: Preset) -> Accelerator:
     """Mixed precision where the hardware has bf16, unless `accelerate launch` asks for another."""
-    device, asked = best_device(), os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+    device, asked = claim_device(), os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
     return Accelerator(
         cpu=device.type == "cpu",
         mixed_precision="bf16" if asked == "no" and fast_dtype(device) == torch.bfloat16 else asked,
@@ -78,9 +79,8 @@ def train(
     accelerator = make_accelerator(preset)
     progress = progress if accelerator.is_main_process else silent
     backbone = Backbone(preset.backbone, accelerator.device)
-    questions = list(data.train)
-    if preset.training.everyday:
-        questions += everyday_questions(questions)
+    given = under_one_name(data.train, data.library)
+    questions = given + (everyday_questions(given) if preset.training.everyday else [])
 
     sources = list(locate([*questions, *data.val], data.library)[0].items())
     extract(
@@ -94,13 +94,18 @@ def train(
     # A question that the network has no head for should stop the run now, not after an epoch.
     next(Predictor(network, answers).batches(val))
 
-    trainer = Trainer(network, answers, examples, preset.training, accelerator)
+    given = [question for question in given if question.excerpt in examples.sources]
+    curriculum = prepare(
+        network, examples, given, preset.training, accelerator, progress, fresh=parent is None
+    )
+    trainer = Trainer(network, answers, curriculum, preset.training, accelerator)
     history = trainer.fit(val, out / STATE, _recipe(preset, examples, val, parent), progress)
 
     # Rounded as it will be saved, so that the figures below are the checkpoint's own.
     best = trainer.best.half().float()
     best.temperature.fill_(best_temperature(Predictor(best, answers), val))
     scores = validation_scores(Predictor(best.half().float(), answers), val, np.arange(len(val)))
+    regressed = "count" in best.shapes.tasks and all(q.counting for q in val.questions)
     seen = parent.config.trained_on if parent else TrainedOn()
     record = {
         "settings": preset.training.model_dump(),
@@ -113,7 +118,7 @@ def train(
         "validation_videos_also_trained_on": len(
             {v.key for v in val.videos} & {v.key for v in examples.videos}
         ),
-        "validation_metric": "mse" if all(q.counting for q in val.questions) else "accuracy",
+        "validation_metric": "mse" if regressed else "accuracy",
         "validation": abs(float(np.mean(scores))),
         "validation_by_epoch": [abs(round(score, 4)) for score in history.scores],
         "best_epoch": history.best_epoch,
@@ -136,7 +141,9 @@ def train(
 
 
 def _layout(model: ModelConfig) -> dict[str, object]:
-    return model.model_dump(exclude={"dropout", "feature_dropout", "k", "selection_gradient"})
+    return model.model_dump(
+        exclude={"dropout", "feature_dropout", "k", "scene_share", "selection_gradient"}
+    )
 
 
 def _refuse_to_overwrite(out: Path, resume: bool) -> None:
@@ -149,6 +156,6 @@ def _refuse_to_overwrite(out: Path, resume: bool) -> None:
 
 
 def _recipe(preset: Preset, train: Examples, val: Examples, parent: Checkpoint | None) -> str:
-    cases = [[(q.key, each.sources[q.video].key) for q in each.questions] for each in (train, val)]
+    cases = [[(q.key, each.source_of(q).key) for q in each.questions] for each in (train, val)]
     parts = [preset.model_dump(), cases, parent and parent.fingerprint]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

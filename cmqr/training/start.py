@@ -6,11 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from cmqr.answers import AnswerList
 from cmqr.checkpoint import Checkpoint
 from cmqr.data.examples import Examples
 from cmqr.data.question import Question
-from cmqr.data.things import THINGS
+from cmqr.data.things import SIGHTS, THINGS
 from cmqr.model import Network, Shapes, build
+from cmqr.model.cmqr import Cmqr
 from cmqr.model.config import Task, route
 from cmqr.progress import Progress
 from cmqr.text import normalise_answer
@@ -22,9 +24,13 @@ SAMPLE_REGIONS = 256
 SAMPLE_QUESTIONS = 4096
 
 
-def tasks_in(questions: Sequence[Question], inherited: Sequence[Task] = ()) -> tuple[Task, ...]:
-    """The heads that these questions will train."""
-    marked: set[Task] = {"count" if q.counting else "open" for q in questions if not q.options}
+def tasks_in(
+    questions: Sequence[Question], inherited: Sequence[Task] = (), regress: bool = True
+) -> tuple[Task, ...]:
+    """The heads that these questions will train. A reader counts in words, and does not regress."""
+    marked: set[Task] = {
+        "count" if q.counting and regress else "open" for q in questions if not q.options
+    }
     return tuple(
         sorted({*inherited, *(route(q.words, q.options, {*marked, *inherited}) for q in questions)})
     )
@@ -33,39 +39,42 @@ def tasks_in(questions: Sequence[Question], inherited: Sequence[Task] = ()) -> t
 def answer_list(
     questions: Sequence[Question], tasks: Sequence[Task], config: TrainingConfig
 ) -> list[str]:
-    """The open-ended answers, commonest first."""
+    """The open-ended answers, commonest first. A question that is there twice counts once."""
+    distinct = {(q.excerpt, q.id, q.text): q for q in questions}.values()
     ranked = Counter(
-        q.answer for q in questions if route(q.words, q.options, tasks) == "open"
+        answer
+        for q in distinct
+        if route(q.words, q.options, tasks) == "open"
+        for answer in q.answers
     ).most_common()
     too_rare = ranked[config.answers][1] if len(ranked) > config.answers else 0
     kept = [answer for answer, count in ranked if count > too_rare]
     kept = kept or [answer for answer, _ in ranked[: config.answers]]
-    return list(dict.fromkeys([*kept, *THINGS])) if config.everyday else kept
+    return list(dict.fromkeys([*kept, *THINGS, *SIGHTS])) if config.everyday else kept
 
 
-def targets_of(
-    questions: Sequence[Question], tasks: Sequence[Task], answers: Sequence[str]
-) -> np.ndarray:
-    """Each question's right candidate, or -1 if its head cannot give that answer."""
-    numbers = {answer: number for number, answer in enumerate(answers)}
-
-    def target(question: Question) -> int:
-        task, answer = route(question.words, question.options, tasks), question.answer
-        if task == "choice":
-            return [normalise_answer(option) for option in question.options].index(answer)
-        if task == "count":
-            return int(answer) if answer.isdecimal() and int(answer) <= LARGEST_COUNT else -1
-        return numbers.get(answer, -1)
-
-    return np.array([target(question) for question in questions])
+def right_columns(
+    question: Question, task: Task, listed: AnswerList, unlisted: Sequence[str] = ()
+) -> list[int]:
+    """The columns of the accepted answers that a head can give, the preferred one first."""
+    if task == "count":
+        counts = [int(each) for each in question.answers[:1] if each.isdecimal()]
+        return [count for count in counts if count <= LARGEST_COUNT]
+    if task == "choice":
+        options = [normalise_answer(option) for option in question.options]
+        return [options.index(each) for each in question.answers if each in options]
+    slots = {answer: len(listed.labels) + slot for slot, answer in enumerate(unlisted)}
+    columns = (listed.columns.get(each, slots.get(each)) for each in question.answers)
+    return [column for column in columns if column is not None]
 
 
 def start_network(
     preset: Preset, train: Examples, parent: Checkpoint | None, progress: Progress
 ) -> tuple[Network, list[str]]:
     """Fine-tuning keeps the parent's weights, means and answers, and adds the new answers."""
+    reader = train.backbone.reader
     inherited, before = (parent.answers, parent.config.shapes) if parent else ((), None)
-    tasks = tasks_in(train.questions, before.tasks if before else ())
+    tasks = tasks_in(train.questions, before.tasks if before else (), regress=reader is None)
     answers = list(
         dict.fromkeys([*inherited, *answer_list(train.questions, tasks, preset.training)])
     )
@@ -76,7 +85,10 @@ def start_network(
 
     widths = {name: part.shape[-1] for name, part in features.parts().items()}
     counted = [q for q in train.questions if route(q.words, q.options, tasks) == "count"]
-    counts = targets_of(counted, tasks, ()).tolist()
+    counts = [n for q in counted for n in right_columns(q, "count", AnswerList(()))]
+    if reader is not None:
+        beginnings = reader.beginnings(answers or ["none"])
+        widths["reading"] = 2 * (beginnings.shape[1] - 2)
     shapes = Shapes(
         clips=preset.backbone.clips,
         frames=preset.backbone.frames,
@@ -95,6 +107,8 @@ def start_network(
     if texts:
         vectors = train.backbone.language.answers(texts, True, progress).to(train.device)
     network.head.answer_vectors.copy_(vectors[: len(network.head.answer_vectors)])
+    if isinstance(network, Cmqr) and network.close_reading is not None:
+        network.close_reading.beginnings.copy_(beginnings[: len(answers)])
     if parent is None:
         network.start_from(features, text, vectors)
     else:

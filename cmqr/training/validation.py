@@ -1,5 +1,7 @@
 """The two things that are chosen on validation data: the epoch and the temperature."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
@@ -15,10 +17,7 @@ def validation_scores(predictor: Predictor, examples: Examples, index: np.ndarra
     counting = all(question.counting for question in examples.questions)
     scores = []
     for batch in predictor.batches(examples, index):
-        for i, answer in zip(
-            batch.index, predictor.best(examples, batch, predictor(batch)), strict=True
-        ):
-            question = examples.questions[i]
+        for question, answer in zip(batch.questions, predictor(batch).answers.best, strict=True):
             if counting and batch.task == "count":
                 scores.append(-(float(int(answer) - int(question.answer)) ** 2))
             else:
@@ -35,10 +34,10 @@ def best_temperature(predictor: Predictor, examples: Examples) -> float:
         return 1.0
     error = torch.zeros(len(TEMPERATURES))
     for batch in predictor.batches(examples):
-        trace = predictor(batch)
-        answers = zip(batch.index, predictor.best(examples, batch, trace), strict=True)
-        right = torch.tensor([examples.questions[i].credit(answer) for i, answer in answers])
+        answers = predictor(batch).answers
+        pairs = zip(batch.questions, answers.best, strict=True)
+        right = torch.tensor([question.credit(answer) for question, answer in pairs])
         for number, temperature in enumerate(TEMPERATURES.tolist()):
-            confidence = (trace.log_probs / temperature).softmax(-1).amax(-1).cpu()
-            error[number] += (confidence - right).square().sum()
+            tempered = replace(answers, columns=(answers.columns / temperature).log_softmax(-1))
+            error[number] += (tempered.log_prob(answers.best).exp().cpu() - right).square().sum()
     return float(TEMPERATURES[error.argmin()])

@@ -28,13 +28,9 @@ def _sample(media: Media, sampling: Sampling, span: tuple[float, float] | None) 
 
     frames = np.empty((*picks.shape, sampling.size, sampling.size, 3), np.uint8)
     pictures = {}
-    close = sampling.close_size
-    close_ups = None if close is None else np.empty((len(keys), close, close, 3), np.uint8)
     for number, frame in media.decode(np.unique(picks).tolist()):
         frames[picks == number] = paint(frame, (sampling.size, sampling.size))
         if number in keys:
             pictures[number] = to_jpeg(paint(frame, paint.fitting(frame, PICTURE_SIZE)))
-            if close_ups is not None:
-                close_ups[keys == number] = paint(frame, close_ups.shape[1:3])
     shown = tuple(pictures[number] for number in keys)
-    return Video(frames, timeline.times[picks], start, end, timeline.duration, shown, close_ups)
+    return Video(frames, timeline.times[picks], start, end, timeline.duration, shown)

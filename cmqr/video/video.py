@@ -17,8 +17,6 @@ class Sampling:
     frames: int = 4
     size: int = 224
     reader: Literal["av", "decord"] = "av"
-    close_size: int | None = None
-    """If set, each clip's key frame is also resized whole to a square of this side."""
 
     @property
     def key_frame(self) -> int:
@@ -38,5 +36,3 @@ class Video:
     """Of the whole file, of which `start` to `end` was read. Zero for a still image."""
     pictures: tuple[bytes, ...]
     """Each clip's key frame as a JPEG in its true shape, for people to look at."""
-    close_ups: UInt8[np.ndarray, "clip height width 3"] | None = None
-    """Each clip's key frame at the sampling's `close_size`, if it has one."""

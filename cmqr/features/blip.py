@@ -1,0 +1,246 @@
+"""BLIP-VQA, the reader: it attends to the patches of a few pictures together, and writes an answer.
+
+The layers are transformers' own. The passes are written out here so that each picture's keys and
+values are computed once, whatever scenes and questions it is then part of.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+import transformers
+from jaxtyping import Bool, Float, Int, UInt8
+from torch import Tensor
+from torch.nn.functional import pad
+from torch.nn.utils.rnn import pad_sequence
+
+from cmqr.features.pretrained import Pretrained
+
+MEAN, STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
+LIKELY = 0.03
+"""The reader writes every answer that it finds at least this likely."""
+LONGEST_ANSWER = 8
+
+Memory = list[tuple[Tensor, Tensor]]
+"""Each layer's keys and values, as [..., head, position, width]."""
+
+
+@dataclass(frozen=True, eq=False)
+class Questions:
+    """Questions that have looked at their scenes, ready for the decoder."""
+
+    mean: Float[Tensor, "batch width"]
+    present: Bool[Tensor, "batch 1 1 piece"]
+    memory: Memory
+
+
+class Blip(Pretrained):
+    architecture = transformers.BlipForQuestionAnswering
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        super().__init__(name, device)
+        text = self.model.config.text_config
+        self.heads, self.start, self.end = (
+            text.num_attention_heads,
+            text.bos_token_id,
+            text.sep_token_id,
+        )
+        self.longest = text.max_position_embeddings
+        self.encoder, self.decoder = self.model.text_encoder, self.model.text_decoder.bert
+        self.predictions = self.model.text_decoder.cls.predictions
+
+    def encode_picture(
+        self, picture: UInt8[Tensor, "height width 3"], size: int
+    ) -> Float[Tensor, "patch width"]:
+        """A summary token, then the square grid of patches, row by row."""
+        vision = self.model.vision_model
+        pixels = self.pixels(picture[None], MEAN, STD, size).to(self.dtype)
+        tokens = vision.embeddings(pixels, interpolate_pos_encoding=True)
+        for layer in vision.encoder.layers:
+            parts = layer.self_attn.qkv(layer.layer_norm1(tokens)).chunk(3, -1)
+            attended = self.attend(*(_split(part, layer.self_attn.num_heads) for part in parts))
+            tokens += layer.self_attn.projection(_join(attended))
+            tokens += layer.mlp(layer.layer_norm2(tokens))
+        return vision.post_layernorm(tokens)[0]
+
+    def remember(self, patches: Float[Tensor, "patch width"]) -> Memory:
+        return self._memory(self.encoder, patches.to(self.device, self.dtype))
+
+    def pieces(self, texts: Sequence[str]) -> list[list[int]]:
+        """Each text's word pieces, between the marks for its start and end."""
+        ids = self.tokenizer(list(texts)).input_ids
+        self.refuse_overlong(texts, ids, self.longest)
+        return ids
+
+    def look(
+        self,
+        questions: Sequence[Sequence[str]],
+        scenes: Bool[Tensor, "batch picture"],
+        pictures: Sequence[Memory],
+        patch_gates: Float[Tensor, "batch picture patch"] | None = None,
+        word_gates: Float[Tensor, "batch word"] | None = None,
+    ) -> Questions:
+        """Each question, given as its words, attends to its own scene's pictures alone.
+
+        A patch's gate scales the attention to it. A word's gate moves it from a mask to itself.
+        """
+        split = self.tokenizer([[*words, "?"] for words in questions], is_split_into_words=True)
+        self.refuse_overlong([" ".join(each) for each in questions], split.input_ids, self.longest)
+        ids, present = self._padded(split.input_ids)
+        rows = [column.nonzero()[:, 0].to(self.device) for column in scenes.T]
+        tokens = self.encoder.embeddings(input_ids=ids)
+        if word_gates is not None:
+            words = [len(questions[0]) if word is None else word for word in split.word_ids(0)]
+            masks = self.encoder.embeddings(torch.full_like(ids, self.tokenizer.mask_token_id))
+            gates = pad(word_gates, (0, 1), value=1.0)[:, words, None]
+            tokens = torch.lerp(masks.float(), tokens.float(), gates).to(self.dtype)
+        for number, layer in enumerate(self.encoder.encoder.layer):
+            keys_and_values = [memory[number] for memory in pictures]
+            across = partial(_attend_to_scenes, keys_and_values, rows, patch_gates)
+            tokens, _ = self._layer(layer, tokens, present[:, None, None], across)
+        mean = (tokens.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True)
+        return Questions(mean, present[:, None, None], self._memory(self.decoder, tokens))
+
+    def write(
+        self, questions: Questions
+    ) -> tuple[Float[Tensor, "batch width"], list[list[tuple[str, float]]]]:
+        """The decoder's first state, and each row's likely answers with their log-probabilities.
+
+        A row's likeliest beginning is always finished, so every row has an answer.
+        """
+        count = len(questions.mean)
+        found: list[list[tuple[str, float]]] = [[] for _ in range(count)]
+        rows, totals = torch.arange(count, device=self.device), questions.mean.new_zeros(count)
+        ids, past = torch.full((count, 1), self.start, device=self.device), None
+        greedy = torch.ones(count, dtype=torch.bool, device=self.device)
+        for step in range(LONGEST_ANSWER + 1):
+            states, past = self._decode(ids[:, -1:], questions, rows, past)
+            scores = totals[:, None] + self.logits(states[:, 0]).log_softmax(-1)
+            if step == 0:
+                first, scores[:, self.end] = states[:, 0], -torch.inf
+            best = scores.argmax(1) if step < LONGEST_ANSWER else torch.full_like(rows, self.end)
+            kept = (scores >= math.log(LIKELY)) & (step < LONGEST_ANSWER)
+            kept[greedy, best[greedy]] = True
+            parents, piece = kept.nonzero().T
+            ended = piece == self.end
+            for parent in parents[ended].tolist():
+                text = self.tokenizer.decode(ids[parent, 1:])
+                found[int(rows[parent])].append((text, float(scores[parent, self.end])))
+            parents, piece = parents[~ended], piece[~ended]
+            if not len(parents):
+                break
+            greedy = greedy[parents] & (piece == best[parents])
+            rows, totals = rows[parents], scores[parents, piece]
+            ids = torch.cat([ids[parents], piece[:, None]], dim=1)
+            past = [(keys[parents], values[parents]) for keys, values in past]
+        return first.float(), [sorted(each, key=lambda pair: -pair[1]) for each in found]
+
+    def score(
+        self, questions: Questions, rows: Sequence[int], answers: Sequence[str]
+    ) -> tuple[Float[Tensor, "answer width"], Float[Tensor, " answer"], Int[Tensor, " answer"]]:
+        """For each answer to its row's question: the first state, log-probability and length."""
+        ids, present = self._padded([[self.start, *each[1:]] for each in self.pieces(answers)])
+        states, _ = self._decode(ids[:, :-1], questions, torch.tensor(rows, device=self.device))
+        each = self.logits(states).log_softmax(-1).gather(2, ids[:, 1:, None])[..., 0]
+        return states[:, 0].float(), (each * present[:, 1:]).sum(1), present.sum(1) - 1
+
+    def logits(self, states: Float[Tensor, "*rows width"]) -> Float[Tensor, "*rows piece"]:
+        return self.predictions.decoder(states.to(self.dtype)).float()
+
+    def encode_text(self, texts: Sequence[str]) -> list[Tensor]:
+        """The output layer's weights and bias for an answer's first piece, then its length."""
+        output, pieces = self.predictions.decoder, self.pieces(texts)
+        first = [each[1] for each in pieces]
+        lengths = output.bias.new_tensor([[len(each) - 1] for each in pieces])
+        return list(
+            torch.cat([output.weight[first], output.bias[first, None], lengths], 1)[:, None]
+        )
+
+    def _decode(
+        self, ids: Tensor, questions: Questions, rows: Tensor, past: Memory | None = None
+    ) -> tuple[Tensor, Memory]:
+        before, count = past[0][0].shape[2] if past else 0, ids.shape[1]
+        positions = torch.arange(before, before + count, device=self.device)[None]
+        tokens = self.decoder.embeddings(input_ids=ids, position_ids=positions)
+        earlier = torch.ones(count, before + count, dtype=torch.bool, device=self.device)
+        seen = []
+        for number, layer in enumerate(self.decoder.encoder.layer):
+            keys, values = (part[rows] for part in questions.memory[number])
+            across = partial(self.attend, keys=keys, values=values, mask=questions.present[rows])
+            tokens, own = self._layer(
+                layer, tokens, earlier.tril(before), across, past[number] if past else None
+            )
+            seen.append(own)
+        return self.predictions.transform(tokens), seen
+
+    def _layer(
+        self,
+        layer: Any,
+        tokens: Tensor,
+        mask: Tensor,
+        across: Callable[[Tensor], Tensor],
+        past: tuple[Tensor, Tensor] | None = None,
+    ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+        """Self-attention, cross-attention and the MLP. Also returns its own keys and values."""
+        own, cross = layer.attention, layer.crossattention
+        queries, keys, values = (
+            _split(project(tokens), self.heads)
+            for project in (own.self.query, own.self.key, own.self.value)
+        )
+        if past is not None:
+            keys, values = torch.cat([past[0], keys], 2), torch.cat([past[1], values], 2)
+        tokens = own.output(_join(self.attend(queries, keys, values, mask)), tokens)
+        tokens = cross.output(_join(across(_split(cross.self.query(tokens), self.heads))), tokens)
+        return layer.output(layer.intermediate(tokens), tokens), (keys, values)
+
+    def _memory(self, model: Any, context: Tensor) -> Memory:
+        def projected(project: Any) -> Tensor:
+            return _split(project(context), self.heads).contiguous()
+
+        attentions = (layer.crossattention.self for layer in model.encoder.layer)
+        return [(projected(each.key), projected(each.value)) for each in attentions]
+
+    def _padded(self, pieces: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
+        ids = pad_sequence([torch.tensor(each) for each in pieces], batch_first=True)
+        present = torch.arange(ids.shape[1]) < torch.tensor([[len(each)] for each in pieces])
+        return ids.to(self.device), present.to(self.device)
+
+
+def _split(tokens: Tensor, heads: int) -> Tensor:
+    return tokens.unflatten(-1, (heads, -1)).transpose(-2, -3)
+
+
+def _join(heads: Tensor) -> Tensor:
+    return heads.transpose(-2, -3).flatten(-2)
+
+
+def _attend_to_scenes(
+    pictures: Memory,
+    rows: Sequence[Int[Tensor, " row"]],
+    gates: Float[Tensor, "batch picture patch"] | None,
+    queries: Float[Tensor, "batch head piece width"],
+) -> Float[Tensor, "batch head piece width"]:
+    """One softmax over all of a scene's patches, put together from one over each picture."""
+    queries = (queries * queries.shape[-1] ** -0.5).transpose(0, 1)
+    totals = queries.new_full((len(pictures), *queries.shape[:3]), -torch.inf, dtype=torch.float32)
+    parts = []
+    for number, ((keys, values), readers) in enumerate(zip(pictures, rows, strict=True)):
+        scores = queries[:, readers].flatten(1, 2) @ keys.mT
+        weights = scores.softmax(-1)
+        # Any one weight, with its score, gives the softmax's denominator.
+        total = scores.amax(-1).float() - weights.amax(-1).float().log()
+        if scores.requires_grad:
+            smooth = scores.float().logsumexp(-1)
+            total = total.detach() + smooth - smooth.detach()
+        totals[number][:, readers] = total.unflatten(1, (len(readers), -1))
+        if gates is not None:
+            by_row = gates[readers, number].repeat_interleave(queries.shape[2], dim=0)
+            weights = (weights * by_row).to(values.dtype)
+        parts.append((weights @ values).unflatten(1, (len(readers), -1)))
+    attended = torch.zeros_like(queries, dtype=torch.float32)
+    for share, part, readers in zip(totals.softmax(0), parts, rows, strict=True):
+        attended = attended.index_add(1, readers, share[:, readers, :, None] * part)
+    return attended.transpose(0, 1).to(queries.dtype)
