@@ -25,7 +25,7 @@ def measure(arguments, environment):
     videos = sorted({question.video for question in questions})[: arguments.most]
     asked = [question for question in questions if question.video in videos]
     run, examples = evaluate(model, asked, VideoFolder([arguments.videos]))
-    needle = needle_test(model.predictor, examples).figure.value
+    needle = needle_test(model.predictor, examples)[0].figure.value
     pointing = pointing_test(model, examples, arguments.trials, silent).figure.value
     print(f"{describe(model.device)}, {len(asked)} questions:", end=" ")
     print(f"accuracy {run.cases.correct.mean():.2%}, needle {needle:.1%}, pointing {pointing:.1%}")

@@ -132,7 +132,8 @@ def long(folder):
 
 
 def attribution(folder):
-    from cmqr.explain.attribution import integrated_gradients, shapley_values
+    from cmqr.explain.gradients import integrated_gradients
+    from cmqr.explain.shapley import shapley_values
     from cmqr.video import VideoFile
 
     model, source = loaded(), VideoFile(folder / "small0.mp4")

@@ -28,21 +28,22 @@ def form_of(path: Path) -> str:
     return path.suffix.lower().removeprefix(".")
 
 
-def check_replaceable(path: Path, force: bool = False) -> None:
+def check_replaceable(path: Path, force: bool = False, form: str | None = None) -> None:
     """Call it before slow work, so that a refusal does not come after it."""
     if path.is_dir():
         raise CmqrError(f"{path} is a folder; give the name of a file.")
-    if os.path.lexists(path) and not force and not _is_export(path):
+    if os.path.lexists(path) and not force and not _is_export(path, form or form_of(path)):
         raise CmqrError(
             f"{path} exists and is not an unchanged export of cmqr's; choose another name, "
             "or replace it with --force (force=True in Python)."
         )
 
 
-def save_export(path: Path, content: bytes, force: bool = False) -> None:
-    check_replaceable(path, force)
+def save_export(path: Path, content: bytes, force: bool = False, form: str | None = None) -> None:
+    """`form` is the content's, where the file's extension need not say."""
+    check_replaceable(path, force, form)
     with replacing(path) as draft:
-        draft.write_bytes(sealed(content, form_of(path)))
+        draft.write_bytes(sealed(content, form or form_of(path)))
 
 
 def sealed(content: bytes, form: str) -> bytes:
@@ -67,9 +68,9 @@ def _digest(content: bytes) -> bytes:
     return hashlib.sha256(content).hexdigest().encode()
 
 
-def _is_export(path: Path) -> bool:
+def _is_export(path: Path, form: str) -> bool:
     try:
-        return path.is_file() and (_is_explanation if form_of(path) == "json" else _is_sealed)(path)
+        return path.is_file() and (_is_explanation if form == "json" else _is_sealed)(path)
     except (OSError, ValueError):
         return False
 

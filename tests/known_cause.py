@@ -1,14 +1,18 @@
-"""A network built by hand, whose answer rests on one word, one clip and one region of it."""
+"""A network built by hand, whose answer rests on one word, and on one region of some clips."""
+
+from dataclasses import replace
 
 import torch
 
+from cmqr.answers import AnswerList
 from cmqr.explain.inquiry import Inquiry
 from cmqr.features.records import Features, Text
 from cmqr.model import Controls, ModelConfig, Network, Shapes
 from cmqr.model.attention import masked_softmax
-from cmqr.model.network import region_mask, word_mask
+from cmqr.model.network import present_clips
 from cmqr.model.records import Branch, Candidates, CoAttentionMaps
 from cmqr.model.selector import SceneSelector
+from cmqr.predictor import Predictor
 
 WORDS, WORD, CLIP, REGION = ("is", "the", "dog", "here"), 2, 5, 1
 STRENGTH = 4.0
@@ -23,25 +27,29 @@ class Language:
 
 
 class KnownCause(Network):
-    """logit(yes) - logit(no) = 4 (word) (region) - 1, in each branch."""
+    """logit(yes) - logit(no) = 4 (word) (what the branch sees) - 1, in each branch.
 
-    def __init__(self, looks_at=CLIP):
+    What it sees is the sum of its clips' regions, up to `enough`.
+    """
+
+    def __init__(self, looks_at, clips, enough):
         widths = dict.fromkeys(("appearance", "motion", "regions", "words", "sentence"), 1)
+        config = ModelConfig(k=1, width=8, selection_gradient=0)
         super().__init__(
-            ModelConfig(k=1), Shapes(clips=8, frames=1, widths=widths, aligned=False, answers=2)
+            config, Shapes(clips=clips, frames=1, widths=widths, aligned=False, answers=2)
         )
-        self.selector = SceneSelector(1, k=1, gradient=0).eval().requires_grad_(False)
-        self.looks_at = looks_at
+        self.selector = SceneSelector(config).eval().requires_grad_(False)
+        self.prior = 5.0 * (torch.arange(clips) == looks_at)[None]
+        self.enough = enough
 
-    def forward(self, features, text, candidates=None, controls=Controls()):
-        present = torch.ones(1, 8) if controls.clips is None else controls.clips
-        prior = 5.0 * (torch.arange(8) == self.looks_at)[None]
-        selection = self.selector(features.motion, text.sentence, present, controls, prior)
-        words, regions = text.words[..., 0] * word_mask(text, controls), features.regions.flatten(1)
+    def forward(self, features, text, candidates=None, controls=Controls(), read=None):
+        present, nothing = present_clips(features, controls), torch.zeros(1, self.shapes.clips, 8)
+        selection = self.selector(nothing, torch.zeros(1, 8), present, controls, self.prior)
+        words, regions = text.words[..., 0] * text.present, features.regions.flatten(1)
         branches = []
         for clips in (present, selection.mask):
-            mask = region_mask(clips, 4, controls)
-            margin = STRENGTH * words.sum(1) * (regions * mask).sum(1) - 1
+            mask = clips.repeat_interleave(4, dim=1)
+            margin = STRENGTH * words.sum(1) * (regions * mask).sum(1).clamp(max=self.enough) - 1
             logits = torch.stack([0 * margin, margin], dim=1)
             affinity = (5 * words[:, :, None] * regions[:, None])[:, None]
             maps = CoAttentionMaps(
@@ -50,18 +58,20 @@ class KnownCause(Network):
             branches.append(Branch(logits, logits.log_softmax(-1), None, {}, (maps,)))
         return self.conclude(branches, selection)
 
+    def select(self, features, text, controls=Controls()):
+        return self.forward(features, text, None, controls).selection
 
-def inquiry(looks_at=CLIP):
-    regions = torch.zeros(1, 8, 4, 1)
-    regions[0, CLIP, REGION] = 1
-    features = Features(torch.zeros(1, 8, 1, 1), torch.zeros(1, 8, 1), None, regions)
-    return Inquiry(
-        KnownCause(looks_at),
-        Language(),
-        features,
-        WORDS,
-        frozenset(),
-        Candidates("open"),
-        ("no", "yes"),
-        Controls(),
+
+def inquiry(looks_at=CLIP, shown=None, clips=8, enough=9.0, pinned=None):
+    """`shown` gives the strength of the evidence in each clip that has any."""
+    regions = torch.zeros(1, clips, 4, 1)
+    for clip, strength in ({CLIP: 1.0} if shown is None else shown).items():
+        regions[0, clip, REGION] = strength
+    features = Features(torch.zeros(1, clips, 1, 1), torch.zeros(1, clips, 1), None, regions)
+    predictor = Predictor(KnownCause(looks_at, clips, enough), ())
+    found = Inquiry(
+        predictor, Language(), features, WORDS, Candidates("open"), AnswerList(("no", "yes"))
     )
+    if pinned is None:
+        return found
+    return replace(found, controls=Controls(selection=torch.eye(clips)[None, pinned]))

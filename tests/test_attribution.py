@@ -7,12 +7,13 @@ import torch
 from captum.attr import ShapleyValues
 
 from cmqr.evaluation.audit.faithfulness import kept_units, probabilities_with
-from cmqr.explain.attribution import attribute, shapley_values
+from cmqr.explain.attribution import attention_of, attribute
 from cmqr.explain.inquiry import Inquiry
-from cmqr.explain.trust import attention_of
-from cmqr.explain.what_if import draw_scenes, smallest_change
+from cmqr.explain.shapley import shapley_values
+from cmqr.explain.what_if import draw_scenes
 from cmqr.model import Controls
-from tests.known_cause import CLIP, REGION, WORD, inquiry
+from cmqr.predictor import Predictor
+from tests.known_cause import CLIP, REGION, inquiry
 from tests.networks import inputs, mask, network
 
 YES, BLIND = (float(torch.tensor(margin).sigmoid()) for margin in (3.0, -1.0))
@@ -38,7 +39,7 @@ def test_integrated_gradients_halves_the_gain_between_the_word_and_the_region():
 
 def test_any_candidate_can_be_attributed():
     found = attribute(inquiry(), "No")
-    assert (found.answer, found.trust.level) == ("no", "no-effect")
+    assert (found.answer, found.trust.level) == ("no", "against")
     assert found.shapley[CLIP] == pytest.approx(log((1 - YES) / (1 - BLIND)), abs=1e-5)
 
 
@@ -56,13 +57,56 @@ def test_the_removal_tests_have_their_values_on_paper():
     assert trust.agreement == {"clips": 1, "regions": 1, "words": 1}
 
 
-def test_a_selector_that_points_at_the_wrong_clip_is_not_trusted():
-    trust = attribute(inquiry(looks_at=0), "yes").trust
-    assert trust.level != "holds"
-    assert trust.agreement["clips"] < 0
+EVERYWHERE = dict.fromkeys(range(8), 1.0)
 
 
-@pytest.mark.parametrize("unit", ["clips", "regions", "words"])
+@pytest.mark.parametrize(
+    ("truth", "level", "said"),
+    [
+        ({}, "holds", "lies in the causal scene"),
+        ({"shown": EVERYWHERE, "enough": 1}, "any-moment", "any moment would do"),
+        ({"shown": EVERYWHERE, "enough": 1, "pinned": 2}, "any-moment", "any moment would do"),
+        ({"shown": {CLIP: 1, 0: 1}, "enough": 1}, "partly", "so is the rest"),
+        ({"shown": {CLIP: 0.2, 2: 0.5}}, "partly", "not enough alone"),
+        ({"looks_at": 0, "shown": {1: 1}}, "fails", "works against"),
+        ({"pinned": 0}, "fails", "works against"),
+        ({"looks_at": 0}, "fails", "lies outside"),
+        ({"shown": {}}, "no-effect", "makes no difference"),
+        ({"shown": {CLIP: -1}}, "against", "counts against"),
+        ({"shown": {0: 1}, "looks_at": 0, "clips": 1}, "untested", "no other to compare"),
+        ({"clips": 16}, "holds", "lies in the causal scene"),
+    ],
+)
+def test_each_verdict_is_reached_where_it_is_true(truth, level, said):
+    trust = attribute(inquiry(**truth), "yes").trust
+    assert (trust.level, said in trust.verdict) == (level, True), trust.verdict
+
+
+def test_an_answer_that_is_never_likely_gets_no_verdict_on_the_scene():
+    asked = inquiry(shown={CLIP: 0.25})
+    forward = asked.network.forward
+
+    def rarer(*inputs):
+        trace = forward(*inputs)
+        return replace(trace, log_probs=(trace.log_probs - torch.tensor([0, 4])).log_softmax(-1))
+
+    asked.network.forward = rarer
+    trust = attribute(asked, "yes").trust
+    assert trust.probability > 2 * trust.no_video
+    assert trust.level == "unlikely"
+
+
+def test_past_twelve_clips_shapley_values_are_sampled_and_lie_within_their_error():
+    shown = {CLIP: 0.5, 2: 0.3, 7: 0.4}
+    exact, none = shapley_values(inquiry(shown=shown), "yes")
+    sampled, errors = shapley_values(inquiry(shown=shown, clips=16), "yes")
+    assert none is None
+    assert 0 < errors.max() < 0.1
+    assert ((sampled[:8] - exact).abs() <= 3 * errors[:8] + 0.03).all()
+    assert float(sampled.sum()) == pytest.approx(float(exact.sum()), abs=1e-5)
+
+
+@pytest.mark.parametrize("unit", ["clips", "words"])
 def test_deleting_by_attention_loses_the_answer_at_once_and_in_reverse_order_last(unit):
     asked = inquiry()
     order = attention_of(asked)[unit]
@@ -71,15 +115,6 @@ def test_deleting_by_attention_loses_the_answer_at_once_and_in_reverse_order_las
     )
     assert by_attention.tolist() == pytest.approx([YES, BLIND, BLIND, BLIND], abs=1e-5)
     assert reversed_.tolist() == pytest.approx([YES] * 4, abs=1e-5)
-
-
-def test_the_smallest_change_is_the_cause():
-    found = smallest_change(inquiry())
-    assert (found.clips.removed, found.words.removed, found.clips.answer.text) == (
-        [CLIP],
-        [WORD],
-        "no",
-    )
 
 
 def test_noise_spreads_the_picks_and_none_leaves_them():
@@ -91,15 +126,13 @@ def test_noise_spreads_the_picks_and_none_leaves_them():
 
 def test_shapley_values_equal_captums_and_sum_to_the_gain_over_no_video():
     model, (features, text) = network(), inputs(batch=1)
-    asked = Inquiry(
-        model, None, features, (), frozenset(), model.head.vocabulary(), "abcdefg", Controls()
-    )
-    asked = replace(asked, controls=Controls(clips=mask(0, 1, 2, 3)))
+    predictor, kept = Predictor(model, "abcdefg"), Controls(clips=mask(0, 1, 2, 3))
+    asked = Inquiry(predictor, None, features, (), predictor.vocabulary, predictor.listed, kept)
     vars(asked)["text"] = text
-    ours = shapley_values(asked, 2)
+    ours, _ = shapley_values(asked, "c")
 
     def score(first_four):
-        return asked.run(clips=torch.nn.functional.pad(first_four, (0, 4))).log_probs[:, 2]
+        return asked.run(clips=torch.nn.functional.pad(first_four, (0, 4))).trace.log_probs[:, 2]
 
     theirs = ShapleyValues(score).attribute(torch.ones(1, 4))[0]
     assert ours.tolist() == pytest.approx([*theirs.tolist(), 0, 0, 0, 0], abs=1e-4)

@@ -61,7 +61,7 @@ def test_a_random_selector_scores_chance_on_the_needle_test(tiny, examples, monk
 
     torch.manual_seed(0)
     tamper(monkeypatch, tiny.checkpoint.network, at_random)
-    found = needle_test(tiny.predictor, examples)
+    found, _ = needle_test(tiny.predictor, examples)
     assert found.chance == 0.25
     assert found.figure.value == pytest.approx(0.25, abs=0.04)
 
@@ -83,7 +83,7 @@ def test_a_selector_that_knows_its_video_scores_full_marks_and_chance_when_shuff
         )
 
     tamper(monkeypatch, tiny.checkpoint.network, knowing)
-    found = needle_test(tiny.predictor, examples)
+    found, _ = needle_test(tiny.predictor, examples)
     assert found.figure.value == 1
     assert found.controls["shuffled questions"].value == pytest.approx(0.25, abs=0.05)
 

@@ -204,15 +204,15 @@ def test_a_saved_explanation_opens_whole(why, tmp_path):
     again = Explanation.load(tmp_path / "why.json")
     assert (again.to_dict(), again.pictures) == (why.to_dict(), why.pictures)
     with pytest.raises(CmqrError, match="newer cmqr"):
-        Explanation.parse(json.dumps(why.to_dict() | {"format": 2}), "new.json")
+        Explanation.parse(json.dumps(why.to_dict() | {"format": 3}), "new.json")
 
 
 @pytest.mark.parametrize(
     ("best", "second", "blind", "said"),
     [
         (0.6, 0.1, ("cat", 0.1), "with no video it would say “cat”"),
-        (0.6, 0.1, ("dog", 0.58), "the video made no difference"),
-        (0.1, 0.01, ("cat", 0.0), "unsure"),
+        (0.6, 0.1, (None, 0.58), "the video made no difference"),
+        (0.92, 0.01, (None, 0.17), "the video raised it from 17%"),
         (0.4, 0.38, ("cat", 0.0), "torn"),
     ],
 )

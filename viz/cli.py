@@ -158,6 +158,8 @@ def check(checkpoint: cli.CheckpointName = "default") -> None:
     options = () if "open" in model.checkpoint.config.shapes.tasks else ("a dog", "a cup")
     why = model.explain(example.source, example.questions[0].text, options)
     typer.echo(f"Device: {describe(model.device)}\n{why.video}: {why.question}\n{why.summary}")
+    for caution in why.cautions:
+        typer.echo(f"Caution: {caution.sentence}")
     typer.echo("Everything is downloaded, and cmqr now works offline.")
 
 

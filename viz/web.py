@@ -28,5 +28,9 @@ def modules() -> dict[str, Path]:
 
 
 def render(template: str, **values: Any) -> str:
-    scale = {"ramp": palette.RAMP, "hottest": palette.HOTTEST}
+    scale = {
+        "ramp": palette.RAMP,
+        "hottest": palette.HOTTEST,
+        "hottestEvidence": palette.HOTTEST_EVIDENCE,
+    }
     return _templates.get_template(template).render(heat_scale=scale, **values)

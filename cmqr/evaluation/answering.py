@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from cmqr.cautions import doubts
 from cmqr.data.examples import Examples
 from cmqr.explain.explainer import Explainer
 from cmqr.model.config import Task
@@ -23,14 +24,11 @@ def answer_all(model: Explainer, examples: Examples, progress: Progress = silent
     """Answers every question twice: with its video, and with none."""
     predictor, replies = model.predictor, {}
     for batch in predictor.batches(examples):
-        trace = predictor(batch)
-        for index, seeing, blind, confidence in zip(
-            batch.index.tolist(),
-            predictor.best(examples, batch, trace),
-            predictor.best(examples, batch, predictor.without_video(batch)),
-            trace.log_probs.amax(-1).exp().tolist(),
-            strict=True,
-        ):
-            replies[index] = Reply(batch.task, seeing, blind, confidence)
+        seeing, blind = predictor(batch), predictor.without_video(batch).answers
+        for row, doubt in enumerate(doubts(seeing.answers, blind, seeing.trace)):
+            said = seeing.answers.best[row], blind.best[row]
+            replies[int(batch.index[row])] = Reply(
+                batch.task, *said, doubt.probability, doubt.kinds
+            )
         progress("Answering", len(replies), len(examples))
     return [replies[index] for index in range(len(examples))]

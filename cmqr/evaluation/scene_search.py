@@ -1,16 +1,17 @@
 """Whether some other choice of clips would have given a right answer, as plain values."""
 
+import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import combinations
 
-import torch
-
-from cmqr.errors import CmqrError
 from cmqr.explain.explainer import Explainer
 from cmqr.explain.inquiry import Inquiry
+from cmqr.explain.trust import as_masks, scenes_of
+from cmqr.text import normalise_answer
 from cmqr.video import Source
+
+MOST_SCENES = 512
+"""Of each size."""
 
 
 @dataclass(frozen=True)
@@ -31,35 +32,34 @@ def search_case(
 
 
 def search_scenes(inquiry: Inquiry, answers: Sequence[str]) -> Search | None:
-    right = []
-    for answer in answers:
-        with suppress(CmqrError):
-            right.append(inquiry.candidate(answer))
-    if not right:
-        return None
     config = inquiry.network.config
-    scenes = list(combinations(range(inquiry.clips), min(config.k, inquiry.clips)))
-    masks = (
-        torch.zeros(len(scenes), inquiry.clips)
-        .scatter(1, torch.tensor(scenes), 1)
-        .to(inquiry.device)
-    )
-    trace = inquiry.run(selection=masks) if config.selection else inquiry.run(clips=masks)
-    likeliest, winners = (each.tolist() for each in trace.log_probs.max(-1))
-    working = [scene for scene, winner in enumerate(winners) if winner in right]
-    decoys = _decoys(inquiry, right)
+    most = min(config.k, inquiry.clips)
+    sizes = range(1 if config.scene_share else most, most + 1)
+    scenes = [each for size in sizes for each in scenes_of(inquiry.present, size, MOST_SCENES)]
+    masks = as_masks(scenes, inquiry.clips)
+    found = inquiry.answers_from(masks) if config.selection else inquiry.answers_with(masks)
+    best = [normalise_answer(each) for each in found.best]
+    working = [row for row, answer in enumerate(best) if answer in answers]
+    offered = [each for each in answers if inquiry.prediction.answers.shown_as(each)]
+    if not working and not offered:
+        return None
+    decoys, confidence = _decoys(inquiry, offered), found.confidence.tolist()
     return Search(
         pinned=bool(config.selection),
-        clips=list(scenes[max(working, key=likeliest.__getitem__)]) if working else None,
-        by_luck=not decoys.isdisjoint(winners) if len(decoys) == len(right) else None,
+        clips=list(scenes[max(working, key=confidence.__getitem__)]) if working else None,
+        by_luck=not decoys.isdisjoint(best) if offered and len(decoys) == len(offered) else None,
     )
 
 
-def _decoys(inquiry: Inquiry, right: list[int]) -> set[int]:
+def _decoys(inquiry: Inquiry, right: list[str]) -> set[str]:
     """For each right answer, the wrong one that is nearest to it in probability."""
-    usual = inquiry.trace.log_probs[0].tolist()
-    wrong = {i for i, label in enumerate(inquiry.labels) if label} - {*right, inquiry.best}
-    decoys: set[int] = set()
+    usual = inquiry.prediction.answers[:1]
+    taken = {usual.shown_as(each) for each in (*right, inquiry.best)}
+    wrong = {text: p for text, p in usual.top(0, usual.columns.shape[1]) if text not in taken}
+    decoys: set[str] = set()
     for answer in right[: len(wrong)]:
-        decoys.add(min((abs(usual[i] - usual[answer]), i) for i in wrong - decoys)[1])
+        wanted = float(usual.log_prob(answer))
+        nearest = min(wrong, key=lambda text: abs(math.log(wrong[text] + 1e-300) - wanted))
+        decoys.add(normalise_answer(nearest))
+        del wrong[nearest]
     return decoys

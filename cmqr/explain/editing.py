@@ -1,21 +1,28 @@
 """Interventions on the input: other words, other clips, other pixels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
+from jaxtyping import Bool
+from torch import Tensor
 
 from cmqr.data.question import question_words
 from cmqr.errors import CmqrError
-from cmqr.explain.intervention import Intervention
+from cmqr.explain.intervention import Intervention, VideoLike
 from cmqr.features.backbone import Backbone
 from cmqr.features.records import Features, Footage
 from cmqr.text import split_words
-from cmqr.video import Source
+from cmqr.video import Source, VideoFile
 from cmqr.video.picture import from_jpeg, to_jpeg
 
 GREY = 127
+
+
+def as_source(video: VideoLike, span: tuple[float, float] | None = None) -> Source:
+    return video if isinstance(video, Source) else VideoFile(Path(video), span)
 
 
 def edited_words(
@@ -56,21 +63,13 @@ def borrow(footage: Footage, donor: Footage, clips: Sequence[int]) -> Footage:
 
 
 def blanked(
-    backbone: Backbone,
-    source: Source,
-    picture: bytes,
-    clip: int,
-    cells: Iterable[tuple[int, int]],
-    grid: int,
+    backbone: Backbone, source: Source, picture: bytes, clip: int, grey: Bool[Tensor, "row column"]
 ) -> tuple[Features, bytes]:
     """Edits the pixels: masking a region's vector would leave its object in the other features."""
-    frames, shown = (
-        source.frames(backbone.config.sampling)[clip : clip + 1].copy(),
-        from_jpeg(picture),
-    )
-    for row, column in cells:
-        for pixels in (frames, shown):
-            top, bottom = np.array([row, row + 1]) * pixels.shape[-3] // grid
-            left, right = np.array([column, column + 1]) * pixels.shape[-2] // grid
-            pixels[..., top:bottom, left:right, :] = GREY
+    frames = source.frames(backbone.config.sampling)[clip : clip + 1].copy()
+    shown = from_jpeg(picture)
+    for pixels in (frames, shown):
+        sides = zip(pixels.shape[-3:-1], grey.shape, strict=True)
+        rows, columns = (((np.arange(side) + 1) * cells - 1) // side for side, cells in sides)
+        pixels[..., grey.numpy()[rows][:, columns], :] = GREY
     return backbone.encode(frames), to_jpeg(shown)

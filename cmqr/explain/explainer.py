@@ -1,48 +1,27 @@
 """A checkpoint with its backbone: ask it a question, and it says why."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
 import torch
-from torch import Tensor
 
 from cmqr.checkpoint import DEFAULT, Checkpoint, load_checkpoint
 from cmqr.data.question import check_options, question_words
-from cmqr.explain import editing, views, wording
-from cmqr.explain.explanation import Change, Clip, Compared, Explanation
+from cmqr.explain import views
+from cmqr.explain.asked import Asked, batched
+from cmqr.explain.describing import describe
+from cmqr.explain.editing import as_source
+from cmqr.explain.explanation import Explanation
 from cmqr.explain.inquiry import Inquiry
+from cmqr.explain.intervening import Intervener
 from cmqr.explain.intervention import Intervention, VideoLike
 from cmqr.features.backbone import Backbone
-from cmqr.features.records import Features, Footage
+from cmqr.features.records import Footage
 from cmqr.hardware import best_device
-from cmqr.model import Controls
 from cmqr.predictor import Predictor
 from cmqr.recent import Recent
-from cmqr.video import Source, VideoFile
-
-BLANKING_GRID = 7
-"""For a model that has no regions of its own."""
-
-
-@dataclass(frozen=True, eq=False)
-class Asked:
-    """A question as it was put, and as the network gets it."""
-
-    name: str
-    question: str
-    options: tuple[str, ...]
-    footage: Footage
-    replaced: frozenset[int]
-    inquiry: Inquiry
-    intervention: Intervention
-    before: "Asked | None"
-
-
-def as_source(video: VideoLike, span: tuple[float, float] | None = None) -> Source:
-    return video if isinstance(video, Source) else VideoFile(Path(video), span)
+from cmqr.video import Source
 
 
 class Explainer:
@@ -58,7 +37,9 @@ class Explainer:
         self.predictor = Predictor(checkpoint.network, checkpoint.answers)
         self._footage = Recent[Footage](96)
         self._asked = Recent[Asked](16)
-        self._blanked = Recent[tuple[Features, bytes]](128)
+        self.intervene = Intervener(
+            self.backbone, checkpoint.config.views, lambda video: self.footage(as_source(video))
+        )
 
     def explain(
         self,
@@ -96,16 +77,16 @@ class Explainer:
         """Checks the question, then encodes it and the video, with the intervention applied."""
         options = tuple(option.strip() for option in options or ())
         words = question_words(question)
+        check_options(options)
         key = source.key, source.name, question, options
         asked = self._asked.get(key, partial(self._prepare, source, question, words, options))
         if intervention is None or intervention.empty:
             return asked
-        return self._intervene(asked, source, intervention)
+        return self.intervene(asked, intervention)
 
     def _prepare(
         self, source: Source, question: str, words: tuple[str, ...], options: tuple[str, ...]
     ) -> Asked:
-        check_options(options)
         language = self.backbone.language
         for text in (question, *options):
             language.check(text)
@@ -117,152 +98,25 @@ class Explainer:
             choices = vectors[None].to(self.device), present.to(self.device)
         footage = self.footage(source)
         inquiry = Inquiry(
-            self.checkpoint.network,
+            self.predictor,
             language,
-            self._batched(footage),
+            batched(footage, self.device),
             words,
-            frozenset(),
             self.predictor.candidates(task, choices),
-            self.predictor.labels(task, options),
-            Controls(),
+            self.predictor.answer_list(task, options),
+            still=footage.still,
+            reader=self.backbone.reader,
+            pictures=footage.pictures,
         )
-        return Asked(
-            source.name, question, options, footage, frozenset(), inquiry, Intervention(), None
-        )
-
-    def _intervene(self, asked: Asked, source: Source, do: Intervention) -> Asked:
-        inquiry, footage, grid = asked.inquiry, asked.footage, _grid(asked.footage)
-        do.check(inquiry.clips, len(inquiry.words), grid, self.checkpoint.config.views)
-        words, masked = editing.edited_words(inquiry.words, do)
-        inquiry.language.check(" ".join(words))
-        for clip in sorted({cell[0] for cell in do.blank}):
-            cells = frozenset((row, column) for each, row, column in do.blank if each == clip)
-            paint = partial(
-                editing.blanked, self.backbone, source, footage.pictures[clip], clip, cells, grid
-            )
-            features, picture = self._blanked.get((source.key, clip, cells), paint)
-            footage = editing.with_clips(footage, [clip], features, [picture])
-
-        def mask(clips: Sequence[int]) -> Tensor:
-            return torch.tensor(
-                [[float(c in clips) for c in range(inquiry.clips)]], device=self.device
-            )
-
-        pinned = None if do.select is None else mask(do.select)
-        controls = Controls(
-            1 - mask(do.drop_clips), selection=pinned, k=do.k, global_branch=do.global_branch
-        )
-        inquiry = replace(
-            inquiry, features=self._batched(footage), words=words, masked=masked, controls=controls
-        )
-
-        replaced: list[int] = []
-        if do.replace_rest is not None or do.replace_scene is not None:
-            selection = inquiry.trace.selection
-            scene = selection.mask[:1] if selection else pinned
-            assert scene is not None
-            for donor, inside in ((do.replace_rest, 0), (do.replace_scene, 1)):
-                if donor is not None:
-                    clips = [clip for clip, picked in enumerate(scene[0]) if picked == inside]
-                    footage = editing.borrow(footage, self.footage(as_source(donor)), clips)
-                    replaced += clips
-            inquiry = replace(
-                inquiry,
-                features=self._batched(footage),
-                controls=replace(controls, selection=scene),
-            )
-        return replace(
-            asked,
-            footage=footage,
-            replaced=frozenset(replaced),
-            inquiry=inquiry,
-            intervention=do,
-            before=asked,
-        )
+        return Asked(source, question, options, footage, inquiry)
 
     def describe(self, asked: Asked) -> Explanation:
-        inquiry, footage = asked.inquiry, asked.footage
-        trace, labels, grid = inquiry.trace, inquiry.labels, _grid(footage)
-        seeing, blind = trace.log_probs
-        answers, no_video = views.best_answers(seeing, labels), views.best_answers(blind, labels)
-        causal = trace.causal.log_probs[0] if trace.causal else None
-        compared = [
-            Compared(
-                text=labels[i],
-                causal=None if causal is None else views.listed(causal[i].exp()),
-                no_video=views.listed(blind[i].exp()),
-            )
-            for i in views.ranked(seeing, labels)
-        ]
-        best, *others = [(answer.text, answer.probability) for answer in answers]
-        return Explanation(
-            checkpoint=self.checkpoint.name,
-            video=asked.name,
-            duration=footage.duration,
-            question=asked.question,
-            options=list(asked.options),
-            words=list(inquiry.words),
-            answer=best[0],
-            answers=answers,
-            no_video=no_video,
-            causal=None if causal is None else views.best_answers(causal, labels),
-            compared=compared,
-            summary=wording.summarise(
-                best, next(iter(others), None), no_video[0].text, compared[0].no_video
-            ),
-            clips=self._clips(asked),
-            scene_stands_out=views.stands_out(trace.selection, inquiry.present[0]),
-            lgcam=views.lgcam_view(inquiry, self._entry_names),
-            coattention=views.coattention_view(inquiry, grid),
-            depths=None if trace.depths is None else views.listed(trace.depths[0]),
-            grid=grid,
-            change=_change(asked),
-            pictures=list(footage.pictures),
-        )
-
-    def _clips(self, asked: Asked) -> list[Clip]:
-        selection, key = asked.inquiry.trace.selection, self.backbone.config.sampling.key_frame
-        by_hand = asked.intervention.select or ()
-        return [
-            Clip(
-                start=start,
-                end=end,
-                key_time=float(asked.footage.times[clip, key]),
-                score=views.listed(selection.scores[0, clip]) if selection else None,
-                selected=bool(selection.mask[0, clip]) if selection else clip in by_hand,
-                dropped=not asked.inquiry.present[0, clip],
-                replaced=clip in asked.replaced,
-            )
-            for clip, (start, end) in enumerate(asked.footage.spans)
-        ]
+        key_frame = self.backbone.config.sampling.key_frame
+        return describe(asked, self.checkpoint.name, key_frame, self._entry_names)
 
     @cached_property
     def _entry_names(self) -> dict[str, list[str]]:
         return views.entry_names(self.checkpoint.network, self.checkpoint.answers)
-
-    def _batched(self, footage: Footage) -> Features:
-        return footage.features.map(lambda part: part[None].float()).to(self.device)
-
-
-def _grid(footage: Footage) -> int:
-    regions = footage.features.regions
-    return BLANKING_GRID if regions is None else math.isqrt(regions.shape[1])
-
-
-def _change(asked: Asked) -> Change | None:
-    if asked.before is None:
-        return None
-    old, new = asked.before.inquiry, asked.inquiry
-    was, now = old.trace.log_probs[0], new.trace.log_probs[0].exp()
-    before = old.labels[old.best], float(was[old.best].exp())
-    after = new.labels[new.best], float(now[new.best])
-    return Change(
-        do=asked.intervention.notation(old.words),
-        before=views.best_answers(was, old.labels),
-        sentence=wording.describe_change(before, float(now[old.best]), after),
-        scene_pinned=new.controls.selection is not None,
-        masked_words=sorted(new.masked),
-    )
 
 
 def load(checkpoint: str | Path = DEFAULT, device: str | torch.device | None = None) -> Explainer:

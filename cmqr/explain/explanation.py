@@ -1,17 +1,20 @@
 """An answer with everything that the views show. Its arrays are plain lists, axes as named."""
 
-import json
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from cmqr.errors import CmqrError
-from cmqr.files import replacing
+from cmqr.exporting import save_export
 
-FORMAT = 1
+FORMAT = 2
+"""Version 2 added fields and verdict levels, so version 1 opens as it is."""
 
 Grid = list[list[float]]
+Level = Literal[
+    "holds", "any-moment", "partly", "fails", "untested", "no-effect", "against", "unlikely"
+]
 
 
 class Record(BaseModel):
@@ -25,6 +28,10 @@ class Record(BaseModel):
     )
 
 
+class Versioned(Record):
+    format: int
+
+
 class Answer(Record):
     text: str
     probability: float
@@ -36,6 +43,20 @@ class Compared(Record):
     text: str
     causal: float | None
     no_video: float
+
+
+class Caution(Record):
+    kind: str
+    sentence: str
+
+
+class CloseReading(Record):
+    """The reader's own answers from the scene, and the glance's from the whole video."""
+
+    answers: list[Answer]
+    glance: list[Answer]
+    causal_share: float
+    """The causal branch's share of the weight with which the two branches are mixed."""
 
 
 class Clip(Record):
@@ -117,8 +138,13 @@ class Trust(Record):
     scene_removed: float | None
     scene_only: float | None
     random_removed: float | None
+    random_only: float | None = None
+    scenes: int | None = None
+    """How many scenes of its size were tested. The random figures are their means."""
+    rank: int | None = None
+    """The causal scene's place among them, by how much its removal costs. Near ties share one."""
     agreement: dict[str, float | None]
-    level: Literal["holds", "partly", "fails", "no-effect"]
+    level: Level
     verdict: str
 
 
@@ -127,6 +153,10 @@ class Attribution(Record):
     integrated_gradients: IntegratedGradients
     shapley: list[float]
     """For each clip. They sum to log p(all clips) - log p(no video)."""
+    shapley_error: list[float] | None = None
+    """Their standard errors, where there are too many clips for them to be exact."""
+    evidence: list[Grid] | None = None
+    """[clip][row][column]: where the reader found this answer. It sums to 1."""
     trust: Trust
 
 
@@ -146,8 +176,11 @@ class Explanation(Record):
     causal: list[Answer] | None
     compared: list[Compared]
     summary: str
+    cautions: list[Caution] = []
+    """Empty when the model stands by its answer."""
     clips: list[Clip] = Field(min_length=1)
     scene_stands_out: bool | None
+    reading: CloseReading | None = None
     lgcam: Lgcam | None
     coattention: CoAttention | None
     depths: list[float] | None
@@ -162,6 +195,9 @@ class Explanation(Record):
         maps = self.coattention.word_to_region if self.coattention else None
         if maps and (len(maps), len(maps[0])) != (len(self.words), len(self.clips)):
             raise ValueError("the maps do not match the words and clips")
+        evidence = self.attribution.evidence if self.attribution else None
+        if evidence and len(evidence) != len(self.clips):
+            raise ValueError("the evidence does not match the clips")
         if len(self.pictures) not in (0, len(self.clips)) or len(self.compared) != len(
             self.answers
         ):
@@ -169,7 +205,8 @@ class Explanation(Record):
         return self
 
     def __repr__(self) -> str:
-        return f"<Explanation of {self.question!r}: {self.summary}>"
+        said = " ".join([self.summary, *(each.sentence for each in self.cautions)])
+        return f"<Explanation of {self.question!r}: {said}>"
 
     __str__ = __repr__
 
@@ -177,9 +214,9 @@ class Explanation(Record):
         """Everything but the pictures."""
         return self.model_dump(exclude={"pictures"})
 
-    def save(self, path: str | Path) -> None:
-        with replacing(Path(path)) as draft:
-            draft.write_text(self.model_dump_json(), encoding="utf-8")
+    def save(self, path: str | Path, force: bool = False) -> None:
+        """Replaces only an earlier explanation, unless `force` is given."""
+        save_export(Path(path), self.model_dump_json().encode(), force, form="json")
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -190,8 +227,8 @@ class Explanation(Record):
     @classmethod
     def parse(cls, text: str, name: str) -> Self:
         try:
-            if json.loads(text)["format"] > FORMAT:
+            if Versioned.model_validate_json(text).format > FORMAT:
                 raise CmqrError(f"{name} comes from a newer cmqr; upgrade cmqr to open it.")
             return cls.model_validate_json(text)
-        except (ValidationError, ValueError, KeyError, TypeError) as error:
+        except (ValidationError, ValueError) as error:
             raise CmqrError(f"{name} is not an explanation that cmqr saved.") from error

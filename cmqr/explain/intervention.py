@@ -17,10 +17,15 @@ class Intervention:
     drop_clips: Sequence[int] = ()
     """Removed from both branches. Selection reruns on the rest."""
     select: Sequence[int] | None = None
-    """The causal scene, chosen by hand."""
+    """The causal scene, chosen by hand. If all of it is dropped, the selector chooses again."""
     k: int | None = None
+    """The scene's size, whatever the scores."""
     replace_rest: VideoLike | None = None
-    """Keeps the causal scene, pinned, and takes every other clip from this video."""
+    """Keeps the causal scene, pinned, and takes every other clip from this video.
+
+    Unless `select` names it, the scene is the one that is selected before any clip, pixel or word
+    is changed.
+    """
     replace_scene: VideoLike | None = None
     """Takes the causal scene's clips from this video, and keeps the rest."""
     blank: Sequence[tuple[int, int, int]] = ()
@@ -28,14 +33,14 @@ class Intervention:
     mask_words: Sequence[int] = ()
     edit_words: Mapping[int, str] = field(default_factory=dict)
     global_branch: bool = True
+    local_branch: bool = True
 
     @property
     def empty(self) -> bool:
         chosen = self.select, self.k, self.replace_rest, self.replace_scene
         edits = self.drop_clips, self.blank, self.mask_words, self.edit_words
-        return (
-            all(part is None for part in chosen) and not any(map(len, edits)) and self.global_branch
-        )
+        branches = self.global_branch and self.local_branch
+        return all(part is None for part in chosen) and not any(map(len, edits)) and branches
 
     def check(self, clips: int, words: int, grid: int, views: Sequence[str]) -> None:
         for what, numbers, count in (
@@ -49,9 +54,10 @@ class Intervention:
         ):
             for number in numbers:
                 if number not in range(count):
-                    raise CmqrError(
-                        f"There is no {what} {number!r}; they run from 0 to {count - 1}."
-                    )
+                    there = f"they run from 0 to {count - 1}" if count > 1 else "there is only 0"
+                    raise CmqrError(f"There is no {what} {number!r}; {there}.")
+        if clips == 1 and (self.replace_rest is not None or self.replace_scene is not None):
+            raise CmqrError("One picture has no scene and rest to swap; ask about the other video.")
         scene_parts = self.select, self.k, self.replace_rest, self.replace_scene
         if "selection" not in views and self.k is not None:
             raise CmqrError("This model selects no causal scene, so it has no k.")
@@ -61,14 +67,12 @@ class Intervention:
             and any(p is not None for p in scene_parts)
         ):
             raise CmqrError("This model selects no causal scene; choose the clips to keep by hand.")
-        if "lgcam" not in views and not self.global_branch:
-            raise CmqrError(
-                "This model has no front door, so it has no global branch to switch off."
-            )
+        if "lgcam" not in views and not (self.global_branch and self.local_branch):
+            raise CmqrError("This model has no front door, so it has no branch to switch off.")
         if self.k is not None and self.k not in range(1, clips + 1):
             raise CmqrError(f"k must be from 1 to {clips}.")
-        if self.select is not None and not set(self.select) - set(self.drop_clips):
-            raise CmqrError("The causal scene needs at least one clip that is not dropped.")
+        if self.select is not None and not len(self.select):
+            raise CmqrError("The causal scene needs at least one clip.")
 
     def notation(self, words: Sequence[str]) -> str:
         """The do(…) that this stands for. Like the page, it numbers the clips from 1."""
@@ -91,5 +95,6 @@ class Intervention:
             *(f"“{words[i]}” = ∅" for i in sorted(set(self.mask_words))),
             *(f"“{words[i]}” = “{new}”" for i, new in sorted(self.edit_words.items())),
             not self.global_branch and "F_LG = 0",
+            not self.local_branch and "F_LL = 0",
         ]
         return f"do({'; '.join(part for part in parts if part)})"

@@ -1,119 +1,153 @@
-"""Tests one answer's pictures against what really moves the answer."""
+"""The verdict: whether the causal scene shows why the model gave an answer.
 
-from typing import Literal
+It says nothing of whether the answer is right. That is for the cautions.
+"""
 
-import numpy as np
+import math
+import random
+from dataclasses import dataclass
+from itertools import combinations
+
 import torch
+from jaxtyping import Float
 from torch import Tensor
 
-from cmqr.explain.explanation import IntegratedGradients, Trust
+from cmqr.explain.explanation import Level, Trust
 from cmqr.explain.inquiry import Inquiry
+from cmqr.explain.shapley import MOST_EXACT
 from cmqr.explain.wording import CLOSE, percent
 
-Level = Literal["holds", "partly", "fails", "no-effect"]
-
+MOST_RIVALS = 96
+TOO_UNLIKELY = 0.1
+ENOUGH = 0.5
+"""A scene suffices if, alone, it keeps this share of what the video adds."""
+NEEDED = 0.25
+"""A scene is needed if removing it loses this share of what the video adds."""
 BEATS_RANDOM = 2.0
-AGREES = 0.3
+MOST_BEATEN = 0.1
 
 
-def rank_correlation(first: Tensor, second: Tensor) -> float | None:
-    """Spearman's. None where either side is flat, as there is then no order to compare."""
-    from scipy.stats import rankdata
+@dataclass(frozen=True)
+class SceneTests:
+    """The answer's probability for the causal scene, then for each other scene of its size."""
 
-    sides = [side.detach().cpu().double().flatten().numpy().round(6) for side in (first, second)]
-    if any(len(side) < 2 or np.ptp(side) == 0 for side in sides):
-        return None
-    return round(float(np.corrcoef(*map(rankdata, sides))[0, 1]), 4)
+    removed: Float[Tensor, " scene"]
+    alone: Float[Tensor, " scene"]
 
-
-def attention_of(inquiry: Inquiry) -> dict[str, Tensor]:
-    """The model's own weight for each clip, region and unmasked word, where it has one."""
-    trace, weights = inquiry.trace, {}
-    if trace.selection is not None:
-        weights["clips"] = trace.selection.scores[0]
-    for maps in trace.whole.coattention[-1:]:
-        if maps.word_to_region is not None:
-            weights["regions"] = maps.word_to_region[0].mean((0, 1))
-        if maps.region_to_word is not None:
-            weights["words"] = maps.region_to_word[0].mean((0, 1))
-    return {unit: each.cpu() for unit, each in weights.items()}
+    @property
+    def beaten_by(self) -> int:
+        """How many other scenes cost the answer clearly more when they are removed."""
+        return int((self.removed[1:] < self.removed[0] - CLOSE).sum())
 
 
-def attribution_of(
-    inquiry: Inquiry, gradients: IntegratedGradients, shapley: Tensor
-) -> dict[str, Tensor]:
-    shares = {"clips": shapley, "words": torch.tensor(gradients.words)[inquiry.kept_words]}
-    return shares | (
-        {"regions": torch.tensor(gradients.regions).flatten()} if gradients.regions else {}
-    )
+def scenes_of(present: Float[Tensor, " clip"], size: int, most: int) -> list[tuple[int, ...]]:
+    """Every choice of `size` clips that are present or, past `most`, a seeded sample of them."""
+    clips = present.nonzero()[:, 0].tolist()
+    if math.comb(len(clips), size) <= most:
+        return list(combinations(clips, size))
+    rng, found = random.Random(0), dict[tuple[int, ...], None]()
+    while len(found) < most:
+        found[tuple(sorted(rng.sample(clips, size)))] = None
+    return list(found)
 
 
-def assess(inquiry: Inquiry, answer: int, gradients: IntegratedGradients, shapley: Tensor) -> Trust:
-    masks, log_probs = inquiry.subsets
-    probabilities, present = log_probs[:, answer].exp(), inquiry.present[0].cpu()
-    full, blind = float(probabilities[-1]), float(probabilities[0])
-    attribution = attribution_of(inquiry, gradients, shapley)
-    agreement = {
-        unit: rank_correlation(each, attribution[unit])
-        for unit, each in attention_of(inquiry).items()
-    }
+def as_masks(scenes: list[tuple[int, ...]], clips: int) -> Float[Tensor, "scene clip"]:
+    return torch.tensor([[float(clip in scene) for clip in range(clips)] for scene in scenes])
 
-    removed = only = random = None
-    if (selection := inquiry.trace.selection) is not None:
-        scene, inside = selection.mask[0].cpu(), (masks <= present).all(1)
-        removed, only = (
-            float(probabilities[(masks == m).all(1)]) for m in (present - scene, scene)
-        )
-        # The mean over every way to remove that many clips, so that it needs no luck.
-        random = float(probabilities[inside & (masks.sum(1) == (present - scene).sum())].mean())
-    level, verdict = _verdict(
-        inquiry.labels[answer], full, blind, removed, random, agreement.get("clips")
+
+def assess(inquiry: Inquiry, answer: str, agreement: dict[str, float | None]) -> Trust:
+    full, blind = inquiry.prediction.answers.log_prob(answer).exp().tolist()
+    tests = _test_scenes(inquiry, answer)
+    found = _without_scene(answer, full, blind) or (
+        _with_scene(answer, full, blind, tests)
+        if tests
+        else _untested(inquiry, answer, full, blind)
     )
     return Trust(
         probability=full,
         no_video=blind,
-        scene_removed=removed,
-        scene_only=only,
-        random_removed=random,
+        scene_removed=float(tests.removed[0]) if tests else None,
+        scene_only=float(tests.alone[0]) if tests else None,
+        random_removed=float(tests.removed.mean()) if tests else None,
+        random_only=float(tests.alone.mean()) if tests else None,
+        scenes=len(tests.removed) if tests else None,
+        rank=1 + tests.beaten_by if tests else None,
         agreement=agreement,
-        level=level,
-        verdict=verdict,
+        level=found[0],
+        verdict=found[1],
     )
 
 
-def _verdict(
-    answer: str,
-    full: float,
-    blind: float,
-    removed: float | None,
-    random: float | None,
-    agreement: float | None,
-) -> tuple[Level, str]:
-    if full - blind < min(CLOSE, full / 2):
+def _test_scenes(inquiry: Inquiry, answer: str) -> SceneTests | None:
+    scene, present = inquiry.scene, inquiry.present
+    if scene is None or not 0 < scene.sum() < present.sum():
+        return None
+    exact, own = inquiry.clips <= MOST_EXACT, tuple(scene.nonzero()[:, 0].tolist())
+    others = scenes_of(present, len(own), 2**MOST_EXACT if exact else MOST_RIVALS)
+    scenes = as_masks([own, *(each for each in others if each != own)], inquiry.clips)
+    kept = torch.cat([present - scenes, scenes])
+    if exact:
+        rows = (kept @ 2.0 ** torch.arange(inquiry.clips)).long()
+        log_probs = inquiry.subsets[1].log_prob(answer).cpu()[rows]
+    else:
+        log_probs = inquiry.answers_with(kept).log_prob(answer).cpu()
+    return SceneTests(*log_probs.exp().chunk(2))
+
+
+def _without_scene(answer: str, full: float, blind: float) -> tuple[Level, str] | None:
+    """The findings that leave no support for a scene to explain."""
+    both = f"{percent(blind)} with no video and {percent(full)} with it"
+    if blind - full >= CLOSE:
+        return "against", f"The video counts against “{answer}”, which gets {both}."
+    if full < TOO_UNLIKELY:
+        return "unlikely", f"“{answer}” gets {both}: too little for there to be a reason to test."
+    if full - blind < CLOSE:
         return "no-effect", (
-            f"No: “{answer}” gets {percent(blind)} with no video and {percent(full)} with it, "
-            "so the pictures show where the model looked, and not why it said this."
+            f"The video makes no difference to “{answer}”, which gets {both}. "
+            "The pictures show where the model looked, and not why."
         )
-    if removed is None or random is None:
-        return (
-            "partly",
-            f"The video supports “{answer}”, but this model selects no scene to put to the test.",
-        )
-    lost, by_luck = full - removed, full - random
-    if lost < min(CLOSE, full / 4):
-        return "partly", (
-            f"Partly: the video supports “{answer}”, but the other clips would do as well, "
-            f"since it keeps {percent(removed)} without the causal scene."
-        )
+    return None
+
+
+def _untested(inquiry: Inquiry, answer: str, full: float, blind: float) -> tuple[Level, str]:
+    seen, why = "video", "the scene is all of it, so there is no other to compare with"
+    if inquiry.still:
+        seen, why = "picture", "with one picture there is no scene to test"
+    elif inquiry.scene is None:
+        why = "this model selects no scene to test"
+    rise = f"from {percent(blind)} to {percent(full)}"
+    return "untested", f"The {seen} raises “{answer}” {rise}, and {why}."
+
+
+def _with_scene(answer: str, full: float, blind: float, tests: SceneTests) -> tuple[Level, str]:
+    support = full - blind
+    removed, alone = float(tests.removed[0]), float(tests.alone[0])
+    by_luck, usual = float(tests.removed.mean()), float(tests.alone[1:].median())
+    suffices, any_suffices = ((p - blind) / support >= ENOUGH for p in (alone, usual))
+    needed = full - removed >= max(CLOSE, NEEDED * support)
+    special = full - removed >= BEATS_RANDOM * (full - float(tests.removed[1:].median()))
     figures = (
-        f"removing it takes “{answer}” from {percent(full)} to {percent(removed)}, "
-        f"and random clips to {percent(random)}"
+        f"“{answer}” gets {percent(full)}; without the scene {percent(removed)}, "
+        f"and from the scene alone {percent(alone)}."
     )
-    if lost < BEATS_RANDOM * by_luck:
-        return "fails", f"No: the causal scene matters little more than any other clips; {figures}."
-    if agreement is not None and agreement < AGREES:
-        return (
-            "partly",
-            f"Partly: the causal scene matters, though the scores rank the clips badly; {figures}.",
+    if removed - full >= max(CLOSE, NEEDED * support):
+        return "fails", f"The causal scene works against this answer. {figures}"
+    if suffices and needed and special and tests.beaten_by <= MOST_BEATEN * len(tests.removed):
+        return "holds", (
+            f"The support for this answer lies in the causal scene. {figures} "
+            f"Without as many random clips it keeps {percent(by_luck)}."
         )
-    return "holds", f"Yes: the answer rests on the causal scene; {figures}."
+    if suffices and any_suffices:
+        return "any-moment", (
+            f"Almost any moment would do. {figures} Most other choices of as many clips "
+            f"give it {percent(usual)} or more."
+        )
+    if suffices and not needed:
+        return "partly", f"The causal scene is enough, but so is the rest of the video. {figures}"
+    if not needed:
+        return "fails", f"The support for this answer lies outside the causal scene. {figures}"
+    if not suffices and special:
+        return "partly", f"The causal scene is needed, but is not enough alone. {figures}"
+    if suffices:
+        return "partly", f"The causal scene matters, but other clips matter as much. {figures}"
+    return "fails", f"The causal scene matters no more than other clips. {figures}"

@@ -7,40 +7,31 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from cmqr.answers import Answers
 from cmqr.explain.explanation import Answer, CoAttention, Entry, Layer, Lgcam, Maps, StreamAttention
 from cmqr.explain.inquiry import Inquiry
 from cmqr.model import Network
-from cmqr.model.records import Selection
 
 BEST = 5
 ENTRIES = 3
 STANDS_OUT = 2.0
-"""How many times the other clips' mean score the picked clips' must be."""
+"""How many times the mean score of the worse half of the clips the best clip's must be."""
 
 
 def listed(values: Tensor) -> Any:
     return values.detach().cpu().double().round(decimals=6).tolist()
 
 
-def ranked(log_probs: Float[Tensor, " answer"], labels: Sequence[str]) -> list[int]:
-    """The best few candidates, without the empty options."""
-    order = log_probs.argsort(descending=True, stable=True)[:BEST].tolist()
-    return [number for number in order if labels[number]]
+def best_answers(answers: Answers, row: int) -> list[Answer]:
+    return [Answer(text=text, probability=round(p, 6)) for text, p in answers.top(row, BEST)]
 
 
-def best_answers(log_probs: Float[Tensor, " answer"], labels: Sequence[str]) -> list[Answer]:
-    return [
-        Answer(text=labels[i], probability=listed(log_probs[i].exp()))
-        for i in ranked(log_probs, labels)
-    ]
-
-
-def stands_out(selection: Selection | None, present: Float[Tensor, " clip"]) -> bool | None:
-    if selection is None:
+def stands_out(inquiry: Inquiry) -> bool | None:
+    """Whether the scores favour some clips. It is about the scores, whichever clips were picked."""
+    if inquiry.trace.selection is None:
         return None
-    scores, picked = selection.scores[0][present > 0], selection.mask[0][present > 0] > 0
-    # With nothing picked, or everything, one mean is NaN and the comparison is false.
-    return bool(scores[picked].mean() > STANDS_OUT * scores[~picked].mean())
+    scores = inquiry.shown(inquiry.trace.selection.scores[0]).cpu()[inquiry.present > 0].sort()[0]
+    return len(scores) > 1 and bool(scores[-1] > STANDS_OUT * scores[: len(scores) // 2].mean())
 
 
 @torch.no_grad()
@@ -66,7 +57,7 @@ def entry_names(network: Network, answers: Sequence[str]) -> dict[str, list[str]
 def lgcam_view(inquiry: Inquiry, names: Mapping[str, Sequence[str]]) -> Lgcam | None:
     streams = {}
     for stream, weights in inquiry.trace.whole.front_door.items():
-        drawn = weights.entries[0].mean(1)
+        drawn = inquiry.shown(weights.entries[0].mean(1), mean=True)
         shares, numbers = drawn.topk(min(ENTRIES, drawn.shape[1]))
         entries = [
             [
@@ -77,11 +68,13 @@ def lgcam_view(inquiry: Inquiry, names: Mapping[str, Sequence[str]]) -> Lgcam | 
             for each, its, kept in zip(
                 numbers.tolist(),
                 listed(shares),
-                inquiry.present[0] * inquiry.controls.global_branch,
+                inquiry.present * inquiry.controls.global_branch,
                 strict=True,
             )
         ]
-        local, global_ = listed(weights.local[0].sum(1)), listed(weights.global_[0].sum(1))
+        local, global_ = (
+            listed(inquiry.shown(w[0].sum(1))) for w in (weights.local, weights.global_)
+        )
         streams[stream] = StreamAttention(local=local, global_=global_, entries=entries)
     return Lgcam(**streams) if streams else None
 
@@ -97,18 +90,20 @@ def coattention_view(inquiry: Inquiry, grid: int) -> CoAttention | None:
     layers = inquiry.trace.whole.coattention
     if not layers:
         return None
-    shape = inquiry.clips, grid, grid
+    shape = -1, grid, grid
 
     def maps(layer: int, heads: slice) -> dict[str, Any]:
         looks, reads = layers[layer].word_to_region, layers[layer].region_to_word
         view: dict[str, Any] = dict.fromkeys(Maps.model_fields)
         if looks is not None:
             looks = by_word(inquiry, looks[0, heads].mean(0))
-            view["word_to_region"] = listed(looks.unflatten(1, shape))
+            view["word_to_region"] = listed(inquiry.shown(looks.unflatten(1, shape), 1))
             view["nowhere"] = listed((1 - looks.sum(1)).clamp(min=0))
         if reads is not None:
             reads = by_word(inquiry, reads[0, heads].mean(0).T).T.unflatten(0, shape)
-            view["region_to_word"] = listed(reads * inquiry.present[0, :, None, None, None])
+            view["region_to_word"] = listed(
+                inquiry.shown(reads, mean=True).cpu() * inquiry.present[:, None, None, None]
+            )
         return view
 
     heads = range(inquiry.network.config.coattention_heads)

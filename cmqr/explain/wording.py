@@ -1,6 +1,9 @@
 """The sentences that sum up an answer. Each is computed from the numbers beside it."""
 
-UNSURE_BELOW = 0.2
+from collections.abc import Sequence
+
+from cmqr.cautions import Doubts, Kind
+
 CLOSE = 0.05
 """Probabilities nearer than this are treated as the same."""
 
@@ -12,28 +15,41 @@ def percent(probability: float) -> str:
 def summarise(
     best: tuple[str, float],
     runner_up: tuple[str, float] | None,
-    blind: str,
+    blind: str | None,
     blind_probability: float,
 ) -> str:
-    """`blind` is the answer with no video, and `blind_probability` is `best`'s probability then."""
+    """`blind` is the answer with no video, if another; `blind_probability` is `best`'s then."""
     answer, probability = best
+    opening = f"The model answers “{answer}” at {percent(probability)}"
     if runner_up and probability - runner_up[1] < CLOSE:
         opening = (
             f"The model is torn between “{answer}” ({percent(probability)}) and "
             f"“{runner_up[0]}” ({percent(runner_up[1])})"
         )
-    elif probability < UNSURE_BELOW:
-        opening = f"The model is unsure, with “{answer}” ahead at only {percent(probability)}"
-    else:
-        opening = f"The model answers “{answer}” at {percent(probability)}"
-    if blind != answer:
+    if blind is not None:
         return f"{opening}; with no video it would say “{blind}”."
     if abs(probability - blind_probability) < CLOSE:
         return f"{opening}, and the video made no difference: the question alone gives the same."
-    moved = "only made it surer" if probability > blind_probability else "made it less sure"
+    moved = "raised" if probability > blind_probability else "lowered"
     return (
-        f"{opening}; the question alone gives the same at {percent(blind_probability)}, "
-        f"so the video {moved}."
+        f"{opening}; it is also the best guess with no video, and the video {moved} it "
+        f"from {percent(blind_probability)}."
+    )
+
+
+def caution(kind: Kind, doubts: Doubts, answer: str, words: Sequence[str], still: bool) -> str:
+    seen = "picture" if still else "video"
+    if kind == "absent":
+        assert doubts.absent is not None and doubts.absent_word is not None
+        return (
+            f"The question may be about something that is not there: the model finds nothing in "
+            f"the {seen} to match “{words[doubts.absent_word]}”."
+        )
+    if kind == "unsure":
+        return f"The model is unsure: it gives “{answer}” only {percent(doubts.probability)}."
+    return (
+        f"The {seen} did not help: from the question alone, “{answer}” "
+        f"gets {percent(doubts.no_video)}."
     )
 
 

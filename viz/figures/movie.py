@@ -66,6 +66,7 @@ def _caption(why: Explanation, word: int | None) -> Image.Image:
     notes += [] if word is None else [f"heat: where “{why.words[word]}” looks"]
     notes += [why.change.do] if why.change else []
     answer = f"{why.answer} ({why.answers[0].probability:.0%})"
+    answer += " · caution: " + ", ".join(each.kind for each in why.cautions) if why.cautions else ""
     for text, top, size, colour in (
         (why.question, 20, 17, "white"),
         (answer, 44, 20, "#7cc4f2"),

@@ -10,6 +10,8 @@ BLUE, ORANGE, GREEN, GREY, INK = "#0072b2", "#e69f00", "#009e73", "#9aa1ab", "#1
 
 HOTTEST = 32
 """The scale runs from a region's even share to this many times it, and never adapts."""
+HOTTEST_EVIDENCE = 8
+"""The same for the answer's evidence, which is shared among the scene's patches alone."""
 RAMP = [
     (80, 30, 140, 0),
     (150, 40, 140, 110),
@@ -20,10 +22,10 @@ RAMP = [
 
 
 def heat(
-    weights: Float[np.ndarray, "row column"], regions: int
+    weights: Float[np.ndarray, "row column"], regions: int, hottest: int = HOTTEST
 ) -> UInt8[np.ndarray, "row column 4"]:
     """`regions` is how many share the attention in all."""
-    level = np.log(np.maximum(weights * regions, 1)) / math.log(HOTTEST)
+    level = np.log(np.maximum(weights * regions, 1)) / math.log(hottest)
     stops = np.linspace(0, 1, len(RAMP))
     return np.stack(
         [np.interp(level, stops, channel) for channel in zip(*RAMP, strict=True)], -1

@@ -1,6 +1,7 @@
 """An explanation as a figure at the width of a paper's column."""
 
 import textwrap
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,7 +13,7 @@ from cmqr import Explanation
 from cmqr.video.picture import from_jpeg
 from viz.figures import palette
 from viz.figures.drawing import draw
-from viz.figures.words import word_heat
+from viz.figures.words import evidence_heat, word_heat
 
 COLUMN = 3.3
 ACROSS = 4
@@ -21,24 +22,40 @@ ACROSS = 4
 def paper_figure(why: Explanation, word: int | None, form: str) -> bytes:
     title = textwrap.wrap(f"{why.question} — {why.answer}", 50)
     title += textwrap.wrap(why.change.do, 50) if why.change else []
+    title += textwrap.wrap("Caution: " + ", ".join(c.kind for c in why.cautions), 50) * bool(
+        why.cautions
+    )
     pictures = [from_jpeg(each) for each in why.pictures] or [
         np.full((90, 160, 3), 220, np.uint8)
     ] * len(why.clips)
     shape = min(pictures[0].shape[0] / pictures[0].shape[1], 1.4)
+    evidence, across = evidence_heat(why), min(ACROSS, len(pictures))
+
+    def height(frames: int) -> float:
+        return 0.55 + -(-frames // across) * (min(0.78 * ACROSS / across * shape, 1.8) + 0.14)
+
     heights = {
         "answers": 0.5 + 0.17 * len(why.answers),
-        "frames": 0.55 + -(-len(pictures) // ACROSS) * (0.78 * shape + 0.14),
+        "frames": height(len(pictures)),
     }
-    heights |= {"weights": 1.25} if why.lgcam or why.clips[0].score is not None else {}
+    heights |= {"evidence": height(len(evidence))} if evidence else {}
+    weighed = len(pictures) > 1 and (why.lgcam or why.clips[0].score is not None)
+    heights |= {"weights": 1.25} if weighed else {}
 
     def paint(figure: Figure) -> None:
         figure.suptitle("\n".join(title), x=0.02, ha="left", fontsize=8, fontweight="bold")
         grid = figure.add_gridspec(len(heights), height_ratios=list(heights.values()))
-        parts = [figure.add_subfigure(grid[row]) for row in range(len(heights))]
-        _answers(parts[0], why)
-        _frames(parts[1], why, pictures, word)
-        for part in parts[2:]:
-            _weights(part, why)
+        parts = {name: figure.add_subfigure(grid[row]) for row, name in enumerate(heights)}
+        _answers(parts["answers"], why)
+        notes = [f"Co-attention of “{why.words[word]}”"] if word is not None else ["Key frames"]
+        notes += ["causal scene framed"] if any(clip.selected for clip in why.clips) else []
+        colours = dict.fromkeys(range(len(pictures))) | dict(enumerate(word_heat(why, word) or []))
+        _frames(parts["frames"], why, pictures, colours, "; ".join(notes), palette.HOTTEST)
+        if why.attribution and evidence:
+            note = textwrap.shorten(f"Evidence for “{why.attribution.answer}”", 56, placeholder="…")
+            _frames(parts["evidence"], why, pictures, evidence, note, palette.HOTTEST_EVIDENCE)
+        if weighed:
+            _weights(parts["weights"], why)
 
     return draw(paint, (COLUMN, sum(heights.values()) + 0.16 * len(title)), form)
 
@@ -81,35 +98,39 @@ def _answers(part: SubFigure, why: Explanation) -> None:
 
 
 def _frames(
-    part: SubFigure, why: Explanation, pictures: list[np.ndarray], word: int | None
+    part: SubFigure,
+    why: Explanation,
+    pictures: list[np.ndarray],
+    colours: Mapping[int, np.ndarray | None],
+    title: str,
+    hottest: int,
 ) -> None:
-    colours = word_heat(why, word)
-    cells = part.subplots(-(-len(pictures) // ACROSS), ACROSS, squeeze=False).ravel()
-    for axes in cells[len(pictures) :]:
+    """Draws the clips that `colours` has."""
+    across = min(ACROSS, len(pictures))
+    cells = part.subplots(-(-len(colours) // across), across, squeeze=False).ravel()
+    for axes in cells[len(colours) :]:
         axes.set_visible(False)
-    for number, (axes, clip, picture) in enumerate(zip(cells, why.clips, pictures, strict=False)):
+    for axes, (number, heat) in zip(cells, colours.items(), strict=False):
+        clip, picture = why.clips[number], pictures[number]
         axes.imshow(
-            palette.painted(picture, colours[number]) if colours else picture,
+            picture if heat is None else palette.painted(picture, heat),
             alpha=0.25 if clip.dropped else 1,
         )
         axes.set(xticks=[], yticks=[])
-        axes.set_xlabel(f"{number + 1}: {clip.key_time:.1f} s", fontsize=6, labelpad=1.5)
+        if why.duration:
+            axes.set_xlabel(f"{number + 1}: {clip.key_time:.1f} s", fontsize=6, labelpad=1.5)
         axes.spines[:].set(visible=clip.selected, color=palette.ORANGE, linewidth=2)
-    notes = [f"Co-attention of “{why.words[word]}”"] if word is not None else ["Key frames"]
-    notes += ["causal scene framed"] if any(clip.selected for clip in why.clips) else []
-    part.suptitle("; ".join(notes), x=0.02, ha="left", fontsize=7)
-    if colours:
+    part.suptitle(title, x=0.02, ha="left", fontsize=7)
+    if any(heat is not None for heat in colours.values()):
         ramp = LinearSegmentedColormap.from_list("heat", np.array(palette.RAMP) / 255)
         bar = part.colorbar(
-            ScalarMappable(LogNorm(1, palette.HOTTEST), ramp),
+            ScalarMappable(LogNorm(1, hottest), ramp),
             ax=cells.tolist(),
             location="bottom",
             aspect=50,
             pad=0.02,
         )
-        bar.set_ticks(
-            [1, palette.HOTTEST], labels=["even share", f"{palette.HOTTEST}×"], fontsize=6
-        )
+        bar.set_ticks([1, hottest], labels=["even share", f"{hottest}×"], fontsize=6)
         bar.minorticks_off()
 
 

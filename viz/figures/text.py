@@ -38,6 +38,8 @@ def print_explanation(why: Explanation) -> None:
         "local": [_share(each) for each in lgcam.local] if lgcam else [],
         "global": [_share(each) for each in lgcam.global_] if lgcam else [],
         "Shapley": [f"{each:+.2f}" for each in found.shapley] if found else [],
+        "±": [f"{each:.2f}" for each in found.shapley_error or ()] if found else [],
+        "evidence": [_share(np.sum(each)) for each in found.evidence or ()] if found else [],
         "IG": [f"{each:+.2f}" for each in gradients.clips] if gradients else [],
     }
     words = {
@@ -52,9 +54,14 @@ def print_explanation(why: Explanation) -> None:
         words["nowhere"] = [_share(each) for each in why.coattention.nowhere]
 
     change = f"\n{why.change.do}: {why.change.sentence}" if why.change else ""
+    cautions = "".join(f"\nCaution: {each.sentence}" for each in why.cautions)
     tables = [
-        _table(f"{why.question} {why.answer}", answers, why.summary + change),
-        _table("When", clips, "No clip stands out." * (why.scene_stands_out is False)),
+        _table(f"{why.question} {why.answer}", answers, why.summary + cautions + change),
+        _table(
+            "When",
+            clips,
+            "No clip stands out." * (why.scene_stands_out is False and len(why.clips) > 1),
+        ),
         _table("Where", words),
     ]
     if found and gradients:
@@ -64,6 +71,7 @@ def print_explanation(why: Explanation) -> None:
             "without the causal scene": trust.scene_removed,
             "without as many random clips": trust.random_removed,
             "with only the causal scene": trust.scene_only,
+            "with only as many random clips": trust.random_only,
             "with no video": trust.no_video,
         }
         rows: list[tuple[str, ...]] = [
@@ -75,6 +83,6 @@ def print_explanation(why: Explanation) -> None:
             f"{abs(gradients.score_difference):.3f}."
         )
         tables.append(
-            Table("Can you trust this?", (f"“{found.answer}”", "probability"), rows, note)
+            Table("Do the pictures show why?", (f"“{found.answer}”", "probability"), rows, note)
         )
     print_tables(*(table for table in tables if len(table.columns) > 1))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cmqr import CmqrError, Explanation
-from viz.figures.palette import heat
+from viz.figures.palette import HOTTEST_EVIDENCE, heat
 
 FUNCTION_WORDS = """
     a an the this that these those it its there is are was were be been being am do does did doing
@@ -36,3 +36,10 @@ def word_heat(why: Explanation, word: int | None) -> list[np.ndarray] | None:
         return None
     regions = sum(not clip.dropped for clip in why.clips) * why.grid**2
     return [heat(np.array(clip), regions) for clip in maps[word]]
+
+
+def evidence_heat(why: Explanation) -> dict[int, np.ndarray]:
+    """The colours of the tested answer's evidence, for each clip that was read."""
+    grids = np.array((why.attribution and why.attribution.evidence) or [])
+    read = [clip for clip, grid in enumerate(grids) if grid.any()]
+    return {c: heat(grids[c], len(read) * grids[c].size, HOTTEST_EVIDENCE) for c in read}

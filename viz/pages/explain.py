@@ -19,7 +19,7 @@ from cmqr.checkpoint import DEFAULT
 from cmqr.crossroads import Crossing, World
 from cmqr.data.question import question_words
 from cmqr.explain import what_if
-from cmqr.explain.explainer import Asked
+from cmqr.explain.asked import Asked
 from cmqr.explain.explanation import Attribution
 from cmqr.printable import encodable
 from cmqr.progress import stop_if_abandoned
@@ -51,6 +51,7 @@ class Do(BaseModel, extra="forbid"):
     mask_words: list[int] = []
     edit_words: dict[int, str] = {}
     global_branch: bool = True
+    local_branch: bool = True
 
 
 class Ask(BaseModel):
@@ -215,7 +216,10 @@ async def smallest_change(
     ask: Annotated[Ask, Body(embed=True)], studio: TheStudio, visitor: Visitor
 ) -> what_if.SmallestChange:
     return await ask.then(
-        studio, visitor, studio.testing, lambda _, asked: what_if.smallest_change(asked.inquiry)
+        studio,
+        visitor,
+        studio.testing,
+        lambda model, asked: what_if.smallest_change(asked, model.intervene),
     )
 
 

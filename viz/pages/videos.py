@@ -7,8 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
-from cmqr import CmqrError, Explanation
-from cmqr.data.table import read_text
+from cmqr import Explanation
 from cmqr.progress import while_wanted
 from cmqr.recent import Recent
 from cmqr.video import Sampling, Source, VideoFile
@@ -29,14 +28,7 @@ _saved = Recent[Explanation](8)
 
 async def saved_explanation(studio: Studio, path: Path) -> Explanation:
     """Parsed once, as it arrives, in a lane that no question waits for."""
-
-    def parse() -> Explanation:
-        try:
-            return Explanation.parse(read_text(path), path.name)
-        except RecursionError as error:
-            raise CmqrError(f"{path.name} is not an explanation that cmqr saved.") from error
-
-    return await studio.parsing(_saved.get, path, parse)
+    return await studio.parsing(_saved.get, path, lambda: Explanation.load(path))
 
 
 def _check_video(path: Path) -> None:

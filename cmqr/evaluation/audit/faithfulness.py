@@ -1,59 +1,54 @@
 """Tests that take one answer at a time: deletion and insertion, convergence, random weights."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from cmqr.evaluation.audit.findings import Curve, Finding
-from cmqr.evaluation.intervals import Estimate, mean, resampled_median
-from cmqr.explain.attribution import integrated_gradients, shapley_values
+from cmqr.evaluation.audit.findings import Curve, Finding, compared
+from cmqr.evaluation.intervals import resampled_median
+from cmqr.explain.attribution import attention_of, attribution_of, rank_correlation
+from cmqr.explain.gradients import integrated_gradients
 from cmqr.explain.inquiry import Inquiry
-from cmqr.explain.trust import attention_of, attribution_of, rank_correlation
-from cmqr.model import Network
+from cmqr.explain.shapley import shapley_values
+from cmqr.model import Network, build
+from cmqr.predictor import Predictor
 
 FRACTIONS = [0.0, 0.25, 0.5, 0.75, 1.0]
 DIRECTIONS = ("deletion", "insertion")
 
 
-def randomised(network: Network) -> Network:
-    """A copy whose learned layers are drawn afresh. The backbone's cosines stay wired in."""
-    copy = deepcopy(network).cpu()
+def untrained(network: Network, seed: int) -> Network:
+    """A fresh network. It gets the buffers, which are statistics of the backbones, and no more."""
     with torch.random.fork_rng(devices=[]), torch.no_grad():
-        torch.default_generator.manual_seed(0)
-        for module in copy.modules():
-            if isinstance(module, nn.Linear | nn.LayerNorm | nn.LSTM):
-                module.reset_parameters()
-        for dictionary in copy.causal.dictionaries.values():
-            dictionary.entries.normal_()
-    return copy.to(network.temperature.device)
+        torch.default_generator.manual_seed(seed)
+        fresh = build(network.config, network.shapes)
+    fresh.load_state_dict(dict(network.named_buffers()), strict=False)
+    return fresh.to(network.temperature.device).eval().requires_grad_(False)
 
 
 def maps_of(inquiry: Inquiry) -> dict[str, Tensor]:
-    attention = attention_of(inquiry)
-    maps = {
-        name: attention[unit]
-        for name, unit in (("clip scores", "clips"), ("co-attention", "regions"))
-        if unit in attention
-    }
-    for weights in list(inquiry.trace.whole.front_door.values())[:1]:
+    trace, maps = inquiry.unread(), {}
+    if trace.selection is not None:
+        maps["clip scores"] = trace.selection.scores[0]
+    for layer in trace.whole.coattention[-1:]:
+        if layer.word_to_region is not None:
+            maps["co-attention"] = layer.word_to_region[0].mean((0, 1))
+    for weights in list(trace.whole.front_door.values())[:1]:
         maps |= {"LGCAM local": weights.local[0].sum(1), "LGCAM global": weights.global_[0].sum(1)}
     return maps
 
 
 def probabilities_with(inquiry: Inquiry, unit: str, kept: Tensor) -> Tensor:
-    """The best answer's probability with only the `kept` units, for each row."""
+    """The best answer's probability with only the `kept` words or clips, for each row."""
     if unit == "words":
-        trace = inquiry.run(inquiry.encode([row.nonzero()[:, 0].tolist() for row in kept]))
-    elif unit == "regions":
-        trace = inquiry.run(regions=kept.unflatten(1, (inquiry.clips, -1)).to(inquiry.device))
+        answers = inquiry.run([row.nonzero()[:, 0].tolist() for row in kept]).answers
     else:
-        trace = inquiry.run(clips=kept.to(inquiry.device))
-    return trace.log_probs[:, inquiry.best].exp().cpu()
+        answers = inquiry.answers_with(kept)
+    return answers.log_prob(inquiry.best).exp().cpu()
 
 
 def kept_units(importance: Tensor, at_least: int) -> Tensor:
@@ -68,22 +63,25 @@ def kept_units(importance: Tensor, at_least: int) -> Tensor:
 class Faithfulness:
     """Collects the measurements of one question after another."""
 
-    def __init__(self, network: Network) -> None:
-        self.untrained = randomised(network)
+    def __init__(self, predictor: Predictor) -> None:
+        self.untrained = [
+            Predictor(untrained(predictor.network, seed), predictor.listed.labels)
+            for seed in (1, 2)
+        ]
         self.generator = torch.Generator().manual_seed(0)
         self.videos: list[int] = []
         self.errors: list[float] = []
         self.paths: dict[tuple[str, str], list[Tensor]] = defaultdict(list)
-        self.likeness: dict[str, list[tuple[float, int]]] = defaultdict(list)
+        self.likeness: dict[str, list[tuple[float, float, int]]] = defaultdict(list)
 
     def measure(self, inquiry: Inquiry, video: int) -> None:
         gradients = integrated_gradients(inquiry, inquiry.best)
         self.videos.append(video)
         self.errors.append(gradients.convergence_error / max(abs(gradients.score_difference), 1e-9))
         attention = attention_of(inquiry)
-        for unit, shares in attribution_of(
-            inquiry, gradients, shapley_values(inquiry, inquiry.best)
-        ).items():
+        attribution = attribution_of(inquiry, gradients, shapley_values(inquiry, inquiry.best)[0])
+        for unit in ("clips", "words"):
+            shares = attribution[unit]
             orders = {
                 "attribution": shares,
                 "random": torch.rand(len(shares), generator=self.generator),
@@ -96,10 +94,11 @@ class Faithfulness:
             for order, path in zip(orders, paths, strict=True):
                 self.paths[unit, order].append(path)
 
-        untrained = maps_of(replace(inquiry, network=self.untrained))
+        first, second = (maps_of(replace(inquiry, predictor=each)) for each in self.untrained)
         for name, trained in maps_of(inquiry).items():
-            if (likeness := rank_correlation(trained, untrained[name])) is not None:
-                self.likeness[name].append((likeness, video))
+            own, control = (rank_correlation(each, first[name]) for each in (trained, second[name]))
+            if own is not None and control is not None:
+                self.likeness[name].append((own, control, video))
 
     def curves(self) -> list[Curve]:
         return [
@@ -113,7 +112,7 @@ class Faithfulness:
         for unit in dict.fromkeys(unit for unit, _ in self.paths):
             for number, direction in enumerate(DIRECTIONS):
                 areas = {
-                    order: self._area(paths, number)
+                    order: np.trapezoid(torch.stack(paths)[:, number].numpy(), FRACTIONS)
                     for (each, order), paths in self.paths.items()
                     if each == unit
                 }
@@ -123,19 +122,15 @@ class Faithfulness:
                     f"Area under the answer's probability, with {unit} ordered by {first}. "
                     f"{better} is better."
                 )
-                yield Finding(f"{direction}, {unit}", method, count, areas.pop(first), areas)
-        for name, pairs in self.likeness.items():
+                yield compared(f"{direction}, {unit}", method, areas.pop(first), areas, self.videos)
+        for name, rows in self.likeness.items():
             method = (
-                "Rank correlation with the map from random weights. At 1, training made none of it."
+                "Rank correlation with the map of an untrained network. Where it is as high as "
+                "between two untrained networks, training made none of the map."
             )
-            yield Finding(
-                f"random weights, {name}",
-                method,
-                len(pairs),
-                mean(*np.array(pairs).T),
-                chance=0.0,
-                form=".2f",
-            )
+            own, control, videos = np.array(rows).T
+            controls = {"two untrained networks": control}
+            yield compared(f"random weights, {name}", method, own, controls, videos, 0.0, ".2f")
         method = (
             "Integrated Gradients' median error, as a share of the score difference. Exact is 0."
         )
@@ -145,9 +140,4 @@ class Faithfulness:
             count,
             resampled_median(self.errors, self.videos),
             form=".2%",
-        )
-
-    def _area(self, paths: Sequence[Tensor], direction: int) -> Estimate:
-        return mean(
-            np.trapezoid(torch.stack(list(paths))[:, direction].numpy(), FRACTIONS), self.videos
         )

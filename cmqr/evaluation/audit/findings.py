@@ -1,11 +1,14 @@
 """What an audit finds."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import TypeAdapter
 
-from cmqr.evaluation.intervals import Estimate
+from cmqr.evaluation.intervals import Estimate, mean
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,32 @@ class Finding:
     chance: float | None = None
     form: str = ".1%"
     """How to print it."""
+    differences: dict[str, Estimate] = field(default_factory=dict)
+    """The model minus each control, question by question, so that what they share cancels."""
+
+
+def compared(
+    name: str,
+    method: str,
+    values: ArrayLike,
+    controls: Mapping[str, ArrayLike],
+    videos: ArrayLike,
+    chance: float | None = None,
+    form: str = ".1%",
+) -> Finding:
+    """A mean beside its controls, which were measured on the same questions."""
+    own = np.asarray(values, float)
+    others = {label: np.asarray(each, float) for label, each in controls.items()}
+    return Finding(
+        name,
+        method,
+        len(own),
+        mean(own, videos),
+        {label: mean(each, videos) for label, each in others.items()},
+        chance,
+        form,
+        {label: mean(own - each, videos) for label, each in others.items()},
+    )
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,21 +11,19 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from cmqr.data.everyday import mentioned
 from cmqr.data.examples import Examples
+from cmqr.data.mentions import Mentions
 from cmqr.data.things import THINGS
-from cmqr.evaluation.audit.findings import Finding
-from cmqr.evaluation.intervals import mean
+from cmqr.evaluation.audit.findings import Finding, compared
 from cmqr.explain.explainer import Explainer
 from cmqr.features.extraction import extract
-from cmqr.model.alignment import word_region_cosine
+from cmqr.model.cmqr import Cmqr
 from cmqr.progress import Progress
 from cmqr.text import NUMBER_WORDS
 from cmqr.video import Sampling, Source, Video
 from cmqr.video.picture import to_jpeg
 
 NOUNS_A_MOSAIC = 4
-MENTIONS, QUESTIONS_A_MENTION = 3, 4
 
 
 @dataclass(frozen=True)
@@ -55,20 +53,12 @@ def nouns_by_video(examples: Examples) -> tuple[dict[str, set[str]], dict[str, s
 
     Everyday things where the data set speaks of them, and otherwise its one-word answers.
     """
-    spoken: dict[str, set[str]] = defaultdict(set)
-    answers = defaultdict(set)
+    mentions, answers = Mentions(examples.questions, THINGS), defaultdict(set)
     for question in examples.questions:
-        spoken[question.video].update(question.words, question.answer.split())
         if question.answer.isalpha() and question.answer not in ("yes", "no", *NUMBER_WORDS):
-            answers[question.video].add(question.answer)
-    shown, asked = {}, Counter(question.video for question in examples.questions)
-    for video, counts in mentioned(examples.questions).items():
-        things = {name: count for name, count in counts.items() if name in THINGS}
-        spoken[video].update(things)
-        # Among many questions, a passing mention is usually of something out of sight.
-        enough = min(MENTIONS, math.ceil(asked[video] / QUESTIONS_A_MENTION))
-        shown[video] = {name for name, count in things.items() if count >= enough}
-    return (shown if sum(map(bool, shown.values())) >= 2 else answers), spoken
+            answers[question.excerpt].add(question.answer)
+    shown = {video: set(names) for video, names in mentions.shown.items()}
+    return (shown if sum(map(bool, shown.values())) >= 2 else answers), mentions.spoken
 
 
 def plan_trials(examples: Examples, count: int) -> list[tuple[tuple[str, ...], int, str]]:
@@ -121,17 +111,18 @@ def pointing_test(
     hits = defaultdict(list)
     for four, tile, noun in trials:
         inquiry = model.ask(mosaics[four], f"where is the {noun}", options).inquiry
-        looks = inquiry.trace.whole.coattention[-1].word_to_region
+        # The maps of the whole video's branch are the same whatever the reader makes of the scene.
+        unread = inquiry.unread()
+        looks, clips = unread.whole.coattention[-1].word_to_region, network.shapes.clips
         assert looks is not None
-        hits["model"].append(share_in_tile(looks[0, :, -1].mean(0), inquiry.clips, tile))
-        if network.shapes.aligned:
-            cosines = word_region_cosine(*network.centred(inquiry.features, inquiry.text))
-            hits["backbone alone"].append(share_in_tile(cosines[0, -1], inquiry.clips, tile))
-    found = {
-        name: mean(each, [four[tile] for four, tile, _ in trials]) for name, each in hits.items()
-    }
+        hits["model"].append(share_in_tile(looks[0, :, -1].mean(0), clips, tile))
+        if isinstance(network, Cmqr) and network.shapes.aligned:
+            cosines = network.glance(inquiry.features, inquiry.text).word_regions
+            assert cosines is not None
+            hits["backbone alone"].append(share_in_tile(cosines[0, -1], clips, tile))
     method = (
         "Four videos tiled, and “where is the {noun}?”: "
         "is the noun's hottest region in the tile that shows it?"
     )
-    return Finding("pointing", method, len(trials), found.pop("model"), found, 0.25)
+    videos = [four[tile] for four, tile, _ in trials]
+    return compared("pointing", method, hits.pop("model"), hits, videos, 0.25)

@@ -1,6 +1,6 @@
 """Runs every test that a checkpoint and a data set allow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,13 +10,16 @@ from cmqr.data.question import Question
 from cmqr.errors import CmqrError
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.audit import when
+from cmqr.evaluation.audit.absence import absence_tests
+from cmqr.evaluation.audit.answers import answer_tests, front_door_tests, reader_tests
 from cmqr.evaluation.audit.faithfulness import Faithfulness
 from cmqr.evaluation.audit.findings import Audit, Finding
+from cmqr.evaluation.audit.pixels import Greying
 from cmqr.evaluation.audit.pointing import pointing_test
-from cmqr.evaluation.calibration import calibration_error
-from cmqr.evaluation.intervals import mean
+from cmqr.evaluation.audit.reels import order_tests
 from cmqr.evaluation.run import evaluate
 from cmqr.explain.explainer import Explainer
+from cmqr.predictor import Predictor
 from cmqr.progress import Progress, silent
 
 ABOUT = (
@@ -42,7 +45,7 @@ def audit(
     trials: int = 200,
     progress: Progress = silent,
 ) -> Audit:
-    """`sample` questions get the attribution tests, ten times as many the removal test."""
+    """`sample` questions get the attribution tests, and several times as many the removal tests."""
     run, examples = evaluate(model, questions, library, dataset, progress)
     analysis = Analysis(run)
     if analysis.cases.empty:
@@ -52,14 +55,33 @@ def audit(
             [examples.questions[i] for i in analysis.cases.index], library, model.backbone
         )
     chosen = np.random.default_rng(0).permutation(len(examples))
-    findings = _answers(model, examples, analysis)
+    config, predictor = model.checkpoint.config, model.predictor
+    removals = chosen[
+        : sample * (REMOVALS_A_SAMPLE // 3 if config.shapes.reads else REMOVALS_A_SAMPLE)
+    ]
+    findings: list[Finding] = []
     skipped: list[str] = []
 
-    config = model.checkpoint.config
+    def test(stage: str, found: Iterable[Finding], otherwise: str = "") -> None:
+        progress(stage, 0, 1)
+        found = list(found)
+        findings.extend(found)
+        skipped.extend([otherwise] if otherwise and not found else [])
+        progress(stage, 1, 1)
+
+    test("Testing the answers", answer_tests(predictor, examples, analysis))
+    if config.shapes.reads:
+        test("Testing beside the reader", reader_tests(predictor, examples, removals))
+    if config.model.front_door:
+        test("Testing the front door", front_door_tests(predictor, examples))
+    if config.model.absence:
+        lacking = "No absence test: the questions name no everyday thing as being there."
+        test("Testing absent things", absence_tests(predictor, examples), lacking)
     if config.model.selection:
-        progress("Testing the causal scene", 0, 1)
-        findings += _scene(model, examples, chosen[: REMOVALS_A_SAMPLE * sample], skipped)
-        progress("Testing the causal scene", 1, 1)
+        test("Testing the causal scene", _scene(predictor, examples, removals, skipped))
+        if "open" in config.shapes.tasks and config.shapes.aligned:
+            lacking = "No order test: it needs four videos that show different everyday things."
+            test("Testing order", order_tests(predictor, examples, trials // 2), lacking)
     else:
         skipped.append("No needle, removal or grounding test: this model selects no causal scene.")
     if "coattention" not in config.views or config.model.direction == "region_to_word":
@@ -71,58 +93,29 @@ def audit(
             "No pointing test: it needs four videos, and a thing that only one of them shows."
         )
 
-    faithfulness = Faithfulness(model.checkpoint.network)
+    faithfulness, greying = Faithfulness(predictor), Greying(model)
     for done, i in enumerate(chosen[:sample], 1):
         question = examples.questions[i]
-        asked = model.ask(examples.sources[question.video], question.text, question.options)
+        asked = model.ask(examples.source_of(question), question.text, question.options)
         faithfulness.measure(asked.inquiry, examples.video_of[i])
+        greying.measure(asked, examples.video_of[i])
         progress("Testing attributions", done, min(sample, len(chosen)))
-    findings += faithfulness.findings()
+    findings += [*greying.findings(), *faithfulness.findings()]
     about = {key: analysis.headline[key] for key in ABOUT}
     return Audit(about, findings, faithfulness.curves(), analysis.summary["calibration"], skipped)
 
 
-def _answers(model: Explainer, examples: Examples, analysis: Analysis) -> list[Finding]:
-    cases, videos = analysis.cases, examples.video_of
-    controls = {"no video": mean(cases.no_video_correct, videos)}
-    if len(examples.videos) > 1:
-        controls["another question's video"] = mean(
-            when.wrong_video_credit(model.predictor, examples), videos
-        )
-    honest = np.random.default_rng(0).random(len(cases)) < cases.confidence
-    return [
-        Finding(
-            "accuracy",
-            "An answer outside the model's list counts as wrong.",
-            len(cases),
-            mean(cases.correct, videos),
-            controls,
-        ),
-        Finding(
-            "calibration error",
-            "The mean gap between the best answer's probability and its accuracy, over ten bins.",
-            len(cases),
-            calibration_error(cases.confidence, cases.correct, videos),
-            {"a perfectly calibrated model": calibration_error(cases.confidence, honest, videos)},
-            form=".3f",
-        ),
-    ]
-
-
 def _scene(
-    model: Explainer, examples: Examples, chosen: np.ndarray, skipped: list[str]
-) -> list[Finding]:
-    predictor, findings = model.predictor, []
+    predictor: Predictor, examples: Examples, chosen: np.ndarray, skipped: list[str]
+) -> Iterator[Finding]:
     if len(examples.videos) > 1:
-        findings += [
-            when.needle_test(predictor, examples),
-            *when.removal_test(predictor, examples, chosen, True),
-        ]
+        yield from when.needle_test(predictor, examples)
+        yield from when.removal_test(predictor, examples, chosen, spliced=True)
     else:
         skipped.append("No needle test: it needs at least two videos.")
-    findings += when.removal_test(predictor, examples, chosen, spliced=False)
+    yield from when.removal_test(predictor, examples, chosen, spliced=False)
     evidenced = np.flatnonzero([bool(question.spans) for question in examples.questions])
     if len(evidenced):
-        return findings + when.grounding_test(predictor, examples, evidenced)
-    skipped.append("No grounding scores: these questions come with no evidence spans.")
-    return findings
+        yield from when.grounding_test(predictor, examples, evidenced)
+    else:
+        skipped.append("No grounding scores: these questions come with no evidence spans.")

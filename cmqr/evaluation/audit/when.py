@@ -1,15 +1,14 @@
 """Tests of the causal scene: is it where the evidence is, and does the answer rest on it?"""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from cmqr.data.examples import Batch, Examples
-from cmqr.data.splicing import needles, other_videos
-from cmqr.evaluation.audit.findings import Finding
-from cmqr.evaluation.intervals import mean, ratio
+from cmqr.data.splicing import needles
+from cmqr.evaluation.audit.findings import Finding, compared
+from cmqr.evaluation.audit.reels import STRAY_BELOW
+from cmqr.evaluation.intervals import ratio
 from cmqr.model import Controls, Network
 from cmqr.model.cmqr import Cmqr
 from cmqr.model.selector import top_k
@@ -26,10 +25,12 @@ def backbone_scores(network: Network, batch: Batch) -> Tensor | None:
     return network.alignment.clip_cosines(*network.centred(batch.features, batch.text)).sum(-1)
 
 
-def needle_test(predictor: Predictor, examples: Examples) -> Finding:
-    rng = np.random.default_rng(0)
+@torch.no_grad()
+def needle_test(predictor: Predictor, examples: Examples) -> list[Finding]:
+    rng, network = np.random.default_rng(0), predictor.network
     rows, own = needles(examples.clips.rows, examples.video_of, rng)
     hits: dict[str, np.ndarray] = {}
+    stray = np.zeros(len(examples))
 
     def record(name: str, index: np.ndarray, scores: Tensor | None) -> None:
         if scores is not None:
@@ -39,47 +40,50 @@ def needle_test(predictor: Predictor, examples: Examples) -> Finding:
 
     shuffled = rng.permutation(len(examples))
     for batch in predictor.batches(examples, rows=rows):
-        other = replace(batch, text=examples.texts.take(shuffled[batch.index]))
-        for name, each in (("model", batch), ("shuffled questions", other)):
-            selection = predictor(each).selection
-            record(name, batch.index, selection.logits if selection else None)
-        record("backbone alone", batch.index, backbone_scores(predictor.network, batch))
-    found = {name: mean(each, examples.video_of) for name, each in hits.items()}
+        texts = batch.text, examples.texts.take(shuffled[batch.index])
+        selection, control = (network.select(batch.features, text) for text in texts)
+        assert selection is not None and control is not None
+        record("model", batch.index, selection.logits)
+        record("shuffled questions", batch.index, control.logits)
+        record("backbone alone", batch.index, backbone_scores(network, batch))
+        stray[batch.index] = ((selection.scores < STRAY_BELOW) * selection.mask).amax(1).cpu()
     method = (
-        "Two of the video's clips among three such pairs from others: "
-        "is the top-scored clip one of them?"
+        "Two of the video's clips among three such pairs from others: is the top-scored clip one "
+        "of them? With splicing on, this is the selector's own training task, on other videos."
     )
-    return Finding("needle", method, len(examples), found.pop("model"), found, float(own.mean()))
+    strays = f"The share of those scenes that hold a clip scored under {STRAY_BELOW:.0%}."
+    return [
+        compared("needle", method, hits.pop("model"), hits, examples.video_of, float(own.mean())),
+        compared("stray clips, needle", strays, stray, {}, examples.video_of),
+    ]
 
 
 def removal_test(
     predictor: Predictor, examples: Examples, index: np.ndarray, spliced: bool
 ) -> list[Finding]:
-    rows = (
-        needles(examples.clips.rows, examples.video_of, np.random.default_rng(0))[0]
-        if spliced
-        else None
-    )
-    generator = torch.Generator().manual_seed(0)
+    rows = examples.rows(np.arange(len(examples)))
+    if spliced:
+        rows = needles(examples.clips.rows, examples.video_of, np.random.default_rng(0))[0]
+    generator, tries = torch.Generator().manual_seed(0), 1 + RANDOM_REMOVALS
     drops = np.zeros((len(examples), 2))
     for batch in predictor.batches(examples, index, rows):
-        trace = predictor(batch)
-        assert trace.selection is not None
-        scene, best = trace.selection.mask, trace.log_probs.argmax(-1, keepdim=True)
-        noise = torch.rand(RANDOM_REMOVALS, *scene.shape, generator=generator).to(scene.device)
-        removals = [scene, *top_k(noise, torch.ones_like(noise), predictor.network.config.k)]
-        after = torch.cat(
-            [predictor(batch, Controls(1 - gone)).log_probs.gather(1, best) for gone in removals], 1
-        )
-        lost = (trace.log_probs.gather(1, best).exp() - after.exp()).cpu()
+        before = predictor(batch)
+        assert before.trace.selection is not None
+        scene = before.trace.selection.mask[:, None]
+        noise = torch.rand(len(scene), RANDOM_REMOVALS, scene.shape[2], generator=generator)
+        random = top_k(noise.to(scene.device), torch.ones_like(scene), scene.sum(2, keepdim=True))
+        # A question's removals go side by side, since they share its pictures.
+        repeated = batch.index.repeat(tries)
+        kept = Controls(1 - torch.cat([scene, random], 1).flatten(0, 1))
+        after = predictor(examples.batch(repeated, batch.task, rows[repeated]), kept).answers
+        left = after.log_prob([each for each in before.answers.best for _ in range(tries)]).exp()
+        lost = (before.answers.confidence[:, None] - left.view(-1, tries)).cpu()
         drops[batch.index] = torch.stack([lost[:, 0], lost[:, 1:].mean(1)], 1)
     (scene_drop, random_drop), videos = drops[index].T, examples.video_of[index]
     kind = "spliced" if spliced else "unspliced"
     method = "How far the answer's probability falls when the causal scene is removed."
-    controls = {"as many random clips": mean(random_drop, videos)}
-    findings = [
-        Finding(f"scene removal, {kind}", method, len(index), mean(scene_drop, videos), controls)
-    ]
+    controls = {"as many random clips": random_drop}
+    findings = [compared(f"scene removal, {kind}", method, scene_drop, controls, videos)]
     if random_drop.sum() > 0:
         times = ratio(scene_drop, random_drop, videos)
         method = "That fall, as a multiple of the fall for random clips."
@@ -89,20 +93,6 @@ def removal_test(
             )
         )
     return findings
-
-
-def wrong_video_credit(predictor: Predictor, examples: Examples) -> np.ndarray:
-    """Each question's accuracy when it is asked of another question's video."""
-    others = other_videos(examples.video_of, 1, len(examples.videos), np.random.default_rng(0))[
-        :, 0
-    ]
-    credit = np.zeros(len(examples))
-    for batch in predictor.batches(examples, rows=examples.clips.rows[others]):
-        for i, answer in zip(
-            batch.index, predictor.best(examples, batch, predictor(batch)), strict=True
-        ):
-            credit[i] = examples.questions[i].credit(answer)
-    return credit
 
 
 def overlap(
@@ -124,15 +114,14 @@ def overlap(
 
 def grounding_test(predictor: Predictor, examples: Examples, index: np.ndarray) -> list[Finding]:
     """NExT-GQA's scores (Xiao et al. 2024), beside those of random picks."""
-    rng, k = np.random.default_rng(0), predictor.network.config.k
+    rng = np.random.default_rng(0)
     rows, videos = [], []
     for batch in predictor.batches(examples, index):
-        trace = predictor(batch)
-        assert trace.selection is not None
-        answers = predictor.best(examples, batch, trace)
-        for i, answer, scores in zip(
-            batch.index, answers, trace.selection.logits.cpu().numpy(), strict=True
-        ):
+        prediction = predictor(batch)
+        selection = prediction.trace.selection
+        assert selection is not None
+        scenes = selection.logits.cpu().numpy(), selection.mask.sum(1).int().tolist()
+        for i, answer, scores, k in zip(batch.index, prediction.answers.best, *scenes, strict=True):
             question, video = examples.questions[i], examples.video_of[i]
             duration = max(examples.backbone.duration(examples.videos[video]), 1e-3)
             overlaps = [
@@ -160,13 +149,7 @@ def grounding_test(predictor: Predictor, examples: Examples, index: np.ndarray) 
         "Acc@GQA": "Right answer, with IoP at least a half.",
     }
     return [
-        Finding(
-            f"grounding {name}",
-            method,
-            len(videos),
-            mean(model, videos),
-            {"random picks": mean(random, videos)},
-        )
+        compared(f"grounding {name}", method, model, {"random picks": random}, videos)
         for (name, method), (model, random) in zip(
             methods.items(), np.array(rows, float).T, strict=True
         )

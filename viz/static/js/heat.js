@@ -1,7 +1,7 @@
 // Paints a map over a picture. The scale is fixed, so that a flat map looks flat.
 import { data, h } from "dom";
 
-const { ramp, hottest } = data.heat;
+const { ramp } = data.heat;
 const AGAINST = [0, 114, 178];
 const FOR = [230, 159, 0];
 
@@ -12,7 +12,7 @@ function along(level) {
 }
 
 /** Attention, against the even share of one region among `regions`. */
-export const attentionScale = (regions) => ({
+export const attentionScale = (regions, hottest = data.heat.hottest) => ({
   colour: (weight) => along(Math.log(Math.max(weight * regions, 1)) / Math.log(hottest)),
   stops: ramp,
   ends: ["even share", `${hottest}× that`],

@@ -4,7 +4,7 @@ import { CaseBar } from "pages/case";
 import { acceptVideos } from "pages/explain/bring";
 import { drawsPanel } from "pages/explain/draws";
 import { readForm, showDuration, showSuggestions, showVideos, writeForm } from "pages/explain/form";
-import { interveneView } from "pages/explain/intervene";
+import { interveneView, searching } from "pages/explain/intervene";
 import * as player from "pages/explain/player";
 import { address, complain, download, explain, fromAddress, latest } from "pages/server";
 import { Explanation } from "views/explanation";
@@ -67,7 +67,7 @@ function remember() {
 async function say(sentence, work) {
   byId("status").textContent = sentence;
   byId("views").ariaBusy = true;
-  const slow = !ask && setTimeout(() => (byId("status").textContent = `${sentence} The first use downloads 1.6 GB of backbones; the terminal shows how far it is.`), 8000);
+  const slow = !ask && setTimeout(() => (byId("status").textContent = `${sentence} The first use downloads 3.8 GB of backbones; the terminal shows how far it is.`), 8000);
   try {
     return await work;
   } finally {
@@ -81,6 +81,7 @@ async function say(sentence, work) {
 async function go(changes, intervening = false, word = undefined) {
   complain(null);
   testing.stop();
+  searching.stop();
   const next = (wanted = { ...(ask ?? wanted), do: {}, ...changes });
   writeForm(next);
   let reply;
@@ -98,7 +99,7 @@ async function go(changes, intervening = false, word = undefined) {
   Object.assign(view, { auditLink: !isSaved() && auditLink, clip: null });
   view.show(reply, word);
   player.play(view, ask.video);
-  draws.reset(!isSaved() && reply.why.scene_stands_out !== null);
+  draws.reset(!isSaved() && reply.why.scene_stands_out !== null && reply.why.clips.length > 1);
   showDuration(reply.why.duration);
   drawChoices(ask);
   // The answer is painted before the controls below it are built, and before its tests begin.

@@ -13,7 +13,7 @@ export class Explanation {
   clip = null;
   layer = null;
   head = null;
-  attributed = false;
+  map = "attention";
 
   /** A live page passes `hooks`: `extras` for each panel, and what to do on a choice. */
   constructor(root, hooks = {}) {

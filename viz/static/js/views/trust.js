@@ -2,22 +2,27 @@ import { h, signed } from "dom";
 import { heading, meters, signedBar, strip, swatch } from "widgets";
 
 export const LEVELS = {
-  holds: ["green", "The scene holds up"],
-  partly: ["orange", "Partly holds up"],
-  fails: ["red", "The scene does not hold up"],
-  "no-effect": ["grey", "The video did not help"],
+  holds: ["green", "The scene shows why"],
+  "any-moment": ["blue", "Any moment would do"],
+  partly: ["orange", "The scene partly shows why"],
+  fails: ["red", "The scene does not show why"],
+  untested: ["grey", "No scene to test"],
+  "no-effect": ["grey", "The video made no difference"],
+  against: ["grey", "The video counts against it"],
+  unlikely: ["grey", "Too unlikely to test"],
 };
 
 const strength = (r) => (r === null ? "flat, so no order to compare" : `${signed(r)}, ${r >= 0.6 ? "strong" : r >= 0.3 ? "moderate" : r > -0.3 ? "little or none" : "opposed"}`);
 
 export function trustView(view, tools) {
   const { attribution: found, words, clips } = view.why;
-  const head = heading("Can you trust this?", "Attention looks convincing whether or not it means anything. These tests move the input and watch the answer.", view.auditLink);
+  const head = heading("Do the pictures show why?", "These tests move the input and watch the answer. They do not say whether it is right.", view.auditLink);
   if (!found) return [head, h("p.soft", view.trouble ?? "Testing…")];
   const { trust, integrated_gradients: gradients } = found;
   const tests = [
     ["the whole video", trust.probability, "blue"],
     ["only the causal scene", trust.scene_only, "orange"],
+    ["only as many random clips", trust.random_only ?? null, "grey"],
     ["causal scene removed", trust.scene_removed, "orange"],
     ["as many random clips removed", trust.random_removed, "grey"],
     ["no video", trust.no_video, "grey"],
@@ -29,7 +34,8 @@ export function trustView(view, tools) {
     h("p.verdict", { id: "verdict", style: { "--colour": `var(--${LEVELS[trust.level][0]})` } }, trust.verdict),
     tools,
     h("div.pair",
-      h("div", h("h3", `Probability of “${found.answer}” with…`), meters(tests)),
+      h("div", h("h3", `Probability of “${found.answer}” with…`), meters(tests),
+        trust.rank && h("p.small.soft", `By what its removal costs, the causal scene is number ${trust.rank} of ${trust.scenes} scenes of its size.`)),
       h("div", h("h3", "Do attention and attribution agree?"),
         h("table", h("tbody", Object.entries(trust.agreement).map(([unit, r]) => h("tr", h("th", unit), h("td", strength(r)))))),
         h("p.small.soft", Object.keys(trust.agreement).length ? "Rank correlation, from −1 to +1." : "This model has no attention to compare."))),

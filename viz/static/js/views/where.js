@@ -1,4 +1,4 @@
-import { h, percent, signed, sum } from "dom";
+import { data, h, percent, signed, sum } from "dom";
 import { attentionScale, attributionScale, paint, scaleLegend } from "heat";
 import { heading, meters, select, swatch } from "widgets";
 import { keyFrame } from "views/when";
@@ -20,7 +20,12 @@ function mapsOf({ why, layer, head }) {
 export function heatOf(view) {
   const { why } = view;
   const regions = why.attribution?.integrated_gradients.regions;
-  if (view.attributed && regions) {
+  const evidence = why.attribution?.evidence;
+  if (view.map === "evidence" && evidence) {
+    const read = evidence.filter((grid) => grid.some((row) => row.some(Boolean))).length;
+    return { grids: evidence, scale: attentionScale(read * evidence[0].length ** 2, data.heat.hottestEvidence) };
+  }
+  if (view.map === "attribution" && regions) {
     return { grids: regions, scale: attributionScale(Math.max(0.05, ...regions.flat(2).map(Math.abs))) };
   }
   const grids = mapsOf(view)?.word_to_region?.[view.word];
@@ -68,7 +73,7 @@ function frame(view, number, heat, shade) {
 function advanced(view) {
   const { layers } = view.why.coattention;
   const numbered = (list) => list.map((_, i) => [i, i + 1]);
-  const choose = (name) => (value) => view.set({ [name]: value === "" ? null : +value, attributed: false });
+  const choose = (name) => (value) => view.set({ [name]: value === "" ? null : +value, map: "attention" });
   return h("details.small", { open: view.advanced, ontoggle: ({ target }) => (view.advanced = target.open) },
     h("summary", { key: "advanced" }, "Advanced"),
     h("div.row",
@@ -81,7 +86,9 @@ export function whereView(view, tools) {
   const maps = mapsOf(view);
   const heat = heatOf(view);
   const gradients = why.attribution?.integrated_gradients;
-  const attributed = view.attributed && gradients?.regions;
+  const there = { attention: true, evidence: why.attribution?.evidence, attribution: gradients?.regions };
+  const map = there[view.map] ? view.map : "attention";
+  const attributed = map === "attribution";
   const masked = why.change?.masked_words ?? [];
   const resting = (number) => (attributed ? signed(gradients.words[number]) : "");
 
@@ -89,9 +96,9 @@ export function whereView(view, tools) {
     h("button.chip",
       {
         key: `word ${number}`,
-        "aria-pressed": !attributed && number === view.word,
+        "aria-pressed": map === "attention" && number === view.word,
         disabled: masked.includes(number) || !maps?.word_to_region,
-        onclick: () => view.set({ word: number, attributed: false }),
+        onclick: () => view.set({ word: number, map: "attention" }),
       },
       word, h("small", resting(number))));
   const shade = (place) => {
@@ -104,23 +111,26 @@ export function whereView(view, tools) {
 
   let reading = "Choose a word to see where it looks. Point at a region to shade the words that it attends to.";
   if (attributed) reading = `Integrated Gradients: what each word and region adds to log p(“${why.attribution.answer}”).`;
-  if (!maps) reading = "This model has no co-attention, so there are no maps over its key frames.";
+  if (map === "evidence") reading = `Where the close reading found “${why.attribution.answer}”. Only the causal scene is read.`;
+  else if (!maps) reading = "This model has no co-attention, so there are no maps over its key frames.";
   else if (!heat) reading = "In this model only regions attend to words. Point at a region to shade them.";
   const frames = h("div.frames", why.clips.map((_, number) => frame(view, number, heat, shade)));
   const first = frames.querySelector("img");
   first.onload = () => frames.classList.toggle("square", (view.upright = first.naturalHeight > first.naturalWidth));
   frames.classList.toggle("square", Boolean(view.upright));
   const source = (label, value) =>
-    h("button.chip", { key: label, "aria-pressed": Boolean(attributed) === value, disabled: value && !gradients?.regions, onclick: () => view.set({ attributed: value }) }, label);
+    h("button.chip", { key: label, "aria-pressed": map === value, disabled: !there[value], onclick: () => view.set({ map: value }) }, label);
   return [
     heading("Where", reading, view.lesson("co-attention", "co-attention")),
     h("div.row",
       maps && h("div.row.words", { role: "group", "aria-label": "The question's words" }, chips),
-      h("div.row.push", maps && (view.live || gradients) && [source("Attention", false), source("Attribution", true)], tools)),
+      h("div.row.push", (maps || why.reading) && (view.live || gradients) && [
+        source("Attention", "attention"), why.reading && source("Evidence", "evidence"), maps && source("Attribution", "attribution"),
+      ], tools)),
     frames,
     maps && h("div.legend",
       heat && scaleLegend(heat.scale),
-      heat && !attributed && h("span", { id: "nowhere" }, `“${why.words[view.word]}” puts ${percent(maps.nowhere[view.word])} of its attention nowhere`),
+      heat && map === "attention" && h("span", { id: "nowhere" }, `“${why.words[view.word]}” puts ${percent(maps.nowhere[view.word])} of its attention nowhere`),
       maps.region_to_word && swatch("orange", "a word's share of the region pointed at"),
       advanced(view)),
     why.depths && h("div", h("h3", "Weight on each depth of the ResNet, for this question"),

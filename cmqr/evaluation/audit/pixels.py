@@ -1,0 +1,88 @@
+"""Tests a map on the pixels themselves: grey what it marks, and ask again."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+from jaxtyping import Bool, Float
+from torch import Tensor
+from torch.nn.functional import interpolate
+
+from cmqr.evaluation.audit.findings import Finding, compared
+from cmqr.evaluation.intervals import ratio
+from cmqr.explain.asked import Asked
+from cmqr.explain.attribution import attention_of
+from cmqr.explain.explainer import Explainer
+from cmqr.explain.gradients import evidence
+
+SIDE = 56
+SHARE = 0.2
+CENTRE, MOVED = "the centre", "the same shape, moved"
+
+
+def hottest(heat: Float[Tensor, "row column"]) -> Bool[Tensor, "side side"]:
+    """The fifth of a frame where a map is highest."""
+    fine = interpolate(heat[None, None].float(), SIDE, mode="bilinear").flatten()
+    rank = fine.argsort(descending=True, stable=True).argsort()
+    return (rank < round(SHARE * SIDE**2)).view(SIDE, SIDE)
+
+
+def centre() -> Bool[Tensor, "side side"]:
+    away = (torch.arange(SIDE) - (SIDE - 1) / 2).abs()
+    return hottest(-torch.maximum(away[:, None], away))
+
+
+class Greying:
+    """Collects one question after another. The scene is pinned, so that only its pixels change."""
+
+    def __init__(self, model: Explainer) -> None:
+        self.model, self.rng = model, np.random.default_rng(0)
+        self.lost: dict[str, list[tuple[float, float, float, int]]] = defaultdict(list)
+
+    def measure(self, asked: Asked, video: int) -> None:
+        inquiry, answer = asked.inquiry, asked.inquiry.best
+        scene = inquiry.present if inquiry.scene is None else inquiry.scene
+        attention = attention_of(inquiry).get("regions")
+        maps = {
+            "evidence": evidence(inquiry, answer),
+            "co-attention": None
+            if attention is None
+            else attention.view(-1, asked.grid, asked.grid),
+        }
+        clips, before = (
+            scene.nonzero()[:, 0].tolist(),
+            float(inquiry.prediction.answers.confidence[0]),
+        )
+        controls = replace(inquiry.controls, selection=inquiry.masks(scene[None]))
+        pinned = replace(asked, inquiry=replace(inquiry, controls=controls))
+
+        def lost(cells: list[Tensor]) -> float:
+            after = self.model.intervene.painted(pinned, dict(zip(clips, cells, strict=True)))
+            return before - float(after.inquiry.prediction.answers.log_prob(answer)[0].exp())
+
+        for name, heat in maps.items():
+            if heat is not None:
+                marked = [hottest(heat[clip]) for clip in clips]
+                shift = self.rng.integers(SIDE // 4, 3 * SIDE // 4, 2).tolist()
+                moved = [each.roll(shift, (0, 1)) for each in marked]
+                figures = lost(marked), lost([centre()] * len(clips)), lost(moved)
+                self.lost[name].append((*figures, video))
+
+    def findings(self) -> Iterator[Finding]:
+        for name, rows in self.lost.items():
+            marked, middle, moved, videos = np.array(rows).T
+            method = (
+                "How far the answer's probability falls when the fifth of each of the scene's "
+                f"frames that the {name} marks is painted grey."
+            )
+            yield compared(
+                f"greying, {name}", method, marked, {CENTRE: middle, MOVED: moved}, videos
+            )
+            if middle.sum() > 0:
+                method = "That fall, as a multiple of the fall for the centre."
+                times = ratio(marked, middle, videos)
+                yield Finding(
+                    f"greying ratio, {name}", method, len(rows), times, chance=1, form=".2f"
+                )
