@@ -1,6 +1,7 @@
 """Trains and scores the models of one table in docs/papers.md or docs/crossroads.md.
 
     python benchmarks/tables.py ablations --data DATA --out runs/ablations
+    python benchmarks/tables.py unaided --data DATA --out runs/unaided
     python benchmarks/tables.py directions --data DATA --out runs/directions
     python benchmarks/tables.py crossroads --out runs/crossroads
 
@@ -21,6 +22,7 @@ from cmqr.crossroads.experiment import VARIANTS, shift_test, train_in, variant_p
 from cmqr.data.folder import VideoFolder
 from cmqr.evaluation import intervals
 from cmqr.evaluation.run import evaluate
+from cmqr.features.config import SIGLIP2
 from cmqr.features.store import slug
 from cmqr.training.presets import load_preset
 from cmqr.training.run import Splits, train
@@ -29,23 +31,35 @@ BASE_SIZE = ["backbone.video=microsoft/xclip-base-patch32", "backbone.frames=4"]
 SMALL = ["model.width=128", "model.depth=1", "training.epochs=3"]
 COARSE = ["backbone.size=96"]
 STILLS = ["backbone.clips=1"]
+UNAIDED = [
+    *("model.cosines=false", "model.coattention_layers=0", "training.epochs=5"),
+    *("backbone.frames=2", f"backbone.key_frame={SIGLIP2}", "backbone.key_frame_size=160"),
+    "backbone.key_regions=true",
+]
+"""No path from the backbones to the answer but through the paper's parts. It has the features of
+the default model, so that they need not be extracted again."""
+ABLATIONS = {
+    "without selection (ECSL)": (["model.selection=false"], "-0.8"),
+    "without front door (VFCI)": (["model.front_door=false"], "-0.9"),
+    "without both (VCD)": (["model.selection=false", "model.front_door=false"], "-1.4"),
+    "without transformer (IVLT)": (["model.transformer=false"], "-1.2"),
+}
 
 # Each row: its preset, its settings, the row that it is compared with, and the paper's difference.
 TABLES = {
     "ablations": {
-        "paper's settings": ("paper-msrvtt", [*BASE_SIZE, "training.epochs=5"], "shipped", ""),
-        "shipped": ("default", [], None, ""),
-        "without selection (ECSL)": ("default", ["model.selection=false"], "shipped", "-0.8"),
-        "without front door (VFCI)": ("default", ["model.front_door=false"], "shipped", "-0.9"),
-        "without both (VCD)": (
-            "default",
-            ["model.selection=false", "model.front_door=false"],
-            "shipped",
-            "-1.4",
-        ),
-        "without transformer (IVLT)": ("default", ["model.transformer=false"], "shipped", "-1.2"),
+        "paper's settings": ("paper-msrvtt", [*BASE_SIZE, "training.epochs=5"], "light", ""),
+        "light": ("light", [], None, ""),
+        **{row: ("light", each, "light", theirs) for row, (each, theirs) in ABLATIONS.items()},
         "DCN": ("dcn", [], None, ""),
         "DCN with the plug-in": ("dcn-causal", [], "DCN", "+2.1 to +2.7"),
+    },
+    "unaided": {
+        "the whole network": ("light", UNAIDED, None, ""),
+        **{
+            row: ("light", [*UNAIDED, *settings], "the whole network", theirs)
+            for row, (settings, theirs) in ABLATIONS.items()
+        },
     },
     "directions": {
         "both directions": ("dcn", STILLS, None, ""),
@@ -65,6 +79,7 @@ TABLES = {
 }
 DATA = {
     "ablations": ("msrvtt/{}_qa.json", "msrvtt/videos"),
+    "unaided": ("msrvtt/{}_qa.json", "msrvtt/videos"),
     "directions": ("coco/{}.jsonl", "coco/images"),
 }
 
@@ -106,12 +121,15 @@ def paper_table(arguments, pool):
         correct, blind = runs[row].mean(0).T
         difference = beyond = ""
         if reference:
-            gap = intervals.mean(100 * (correct - runs[reference].mean(0)[:, 0]), videos)
-            difference, beyond = gap.text("+.1f"), "no" if gap.low <= 0 <= gap.high else "yes"
+            gap = intervals.mean(correct - runs[reference].mean(0)[:, 0], videos)
+            difference, beyond = (
+                gap.text("+.1%").replace("%", ""),
+                "no" if gap.low <= 0 <= gap.high else "yes",
+            )
         seeds = ", ".join(f"{100 * each:.1f}" for each in runs[row][..., 0].mean(1))
         yield (
             row,
-            intervals.mean(100 * correct, videos).text(".1f"),
+            intervals.share(correct, videos).text().replace("%", ""),
             seeds,
             f"{100 * blind.mean():.1f}",
             difference,

@@ -124,7 +124,8 @@ class Predictor:
             likeness = (examples.rows(index) if rows is None else rows[index]).min(1)
         size = BATCH * (8 if examples.device.type == "cuda" else 1)
         for chosen, task in in_batches(index[np.argsort(likeness, kind="stable")], tasks, size):
-            yield examples.batch(chosen, task, None if rows is None else rows[chosen])
+            clips = None if rows is None else rows[chosen]
+            yield examples.batch(chosen, task, clips, regions=self.network.grounded)
 
     @torch.no_grad()
     def __call__(self, batch: Batch, controls: Controls = Controls()) -> Prediction:

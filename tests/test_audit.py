@@ -71,7 +71,7 @@ def test_a_selector_that_knows_its_video_scores_full_marks_and_chance_when_shuff
 ):
     take, rows_taken = examples.clips.take, []
     monkeypatch.setattr(
-        examples.clips, "take", lambda rows, _: rows_taken.append(rows) or take(rows)
+        examples.clips, "take", lambda rows, *_: rows_taken.append(rows) or take(rows)
     )
     texts, asked = examples.texts.take, []
     monkeypatch.setattr(examples.texts, "take", lambda index: asked.append(index) or texts(index))

@@ -123,6 +123,7 @@ class Examples:
         task: Task,
         rows: np.ndarray | None = None,
         bulk: torch.dtype = torch.float32,
+        regions: bool = True,
     ) -> Batch:
         """`rows` takes the clips from other rows of the bank than the questions' own."""
         options = None
@@ -133,7 +134,7 @@ class Examples:
             self.rows(index) if rows is None else rows,
             [self.questions[i] for i in index],
         )
-        features, respond = self.clips.take(rows, bulk), partial(self.respond, index, rows)
+        features, respond = self.clips.take(rows, bulk, regions), partial(self.respond, index, rows)
         return Batch(index, task, features, self.texts.take(index), options, questions, respond)
 
     def rows(self, index: Int[np.ndarray, " batch"]) -> Int[np.ndarray, "batch clip"]:
@@ -165,6 +166,9 @@ class Examples:
 
     def _pack(self, progress: Progress) -> None:
         self.video_of = np.array([self.numbers[question.excerpt] for question in self.questions])
+        origins = np.unique([source.whole.key for source in self.videos], return_inverse=True)[1]
+        self.origin_of = origins[self.video_of]
+        """Like `video_of`, with the ranges of one file counted as one video, as intervals need."""
         self._rows = self.clips.rows[self.video_of]
         words = [question.words for question in self.questions]
         self.texts = TextBank(words, self.backbone.language, self.device, progress)

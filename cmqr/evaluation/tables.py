@@ -206,7 +206,14 @@ def luck_note(causes: dict[str, Any]) -> str:
 def audit_table(audit: "Audit") -> Table:
     rows: list[tuple[str, ...]] = []
     for finding in audit.findings:
-        controls = [f"{name}: {each.text(finding.form)}" for name, each in finding.controls.items()]
+        gaps = {
+            name: f"; the model minus this, {each.text('+' + finding.form)}"
+            for name, each in finding.differences.items()
+        }
+        controls = [
+            f"{name}: {each.text(finding.form)}{gaps.get(name, '')}"
+            for name, each in finding.controls.items()
+        ]
         chance = [] if finding.chance is None else [f"chance: {finding.chance:{finding.form}}"]
         rows.append(
             (

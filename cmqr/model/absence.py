@@ -24,7 +24,7 @@ class AbsenceDetector(nn.Module):
         super().__init__()
         self.words = nn.Sequential(nn.Dropout(0.3), nn.Linear(shapes.widths["words"], WIDTH))
         self.read = BiLstm(WIDTH, WIDTH)
-        self.matches = nn.Linear(2 * (views + 3), WIDTH) if shapes.aligned else None
+        self.matches = nn.Linear(2 * (views + 3), WIDTH) if views else None
         self.reading = None
         if shapes.reads:
             self.reading = nn.Sequential(

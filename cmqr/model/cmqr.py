@@ -56,8 +56,7 @@ class Cmqr(Network):
 
     def __init__(self, config: ModelConfig, shapes: Shapes) -> None:
         super().__init__(config, shapes)
-        width = config.width
-        self.grounded = config.coattention_layers > 0 and "regions" in shapes.widths
+        width, cosines = config.width, shapes.aligned and config.cosines
         self.project = nn.ModuleDict(
             {
                 name: projection(name, feature_width, config)
@@ -78,9 +77,9 @@ class Cmqr(Network):
         self.transformers = nn.ModuleDict(
             {name: InteractiveTransformer(config) for name in STREAMS}
         )
-        self.coattention = CoAttention(config, shapes.aligned) if self.grounded else None
-        self.alignment = Alignment(width, shapes, self.grounded) if shapes.aligned else None
-        self.seen = nn.Linear(1, width, bias=False) if shapes.aligned and self.grounded else None
+        self.coattention = CoAttention(config, cosines) if self.grounded else None
+        self.alignment = Alignment(width, shapes, self.grounded) if cosines else None
+        self.seen = nn.Linear(1, width, bias=False) if cosines and self.grounded else None
 
         pooled = [*STREAMS, "regions"] if self.grounded else list(STREAMS)
         self.pool_words = nn.ModuleDict({name: GuidedPooling(width) for name in pooled})
@@ -95,9 +94,7 @@ class Cmqr(Network):
         )
         self.head = AnswerHead(width, shapes, as_text=shapes.aligned)
 
-        self.lexicon = (
-            Lexicon(shapes) if shapes.aligned and "key_regions" in shapes.widths else None
-        )
+        self.lexicon = Lexicon(shapes) if cosines and "key_regions" in shapes.widths else None
         self.selector = OrderedSelector(config, shapes, matches) if config.ordered else None
         self.absence = AbsenceDetector(config, shapes, matches) if config.absence else None
         self.close_reading = CloseReading(width, shapes) if shapes.reads else None

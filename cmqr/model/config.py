@@ -32,6 +32,8 @@ class ModelConfig(BaseModel):
     selection: bool = True
     front_door: bool = True
     transformer: bool = True
+    cosines: bool = True
+    """Whether the backbones' own cosines reach the scores and the answer, past those three."""
 
     k: int = Field(default=3, ge=1)
     """Clips in the causal scene. With 1, selection is eq. 4's hard Gumbel-softmax."""

@@ -66,6 +66,11 @@ class Network(nn.Module):
         for name, dictionary in self.causal.dictionaries.items():
             dictionary.start_from(self.centres[name](samples[name]).flatten(0, -2))
 
+    @property
+    def grounded(self) -> bool:
+        """Whether it reads the regions, which are nine tenths of a batch."""
+        return self.config.coattention_layers > 0 and "regions" in self.shapes.widths
+
     def separate_parts(self) -> list[nn.Module]:
         """Those that are trained first, on their own, and then left alone."""
         return []

@@ -70,7 +70,8 @@ class Augmenter:
             around = examples.clips.rows[others.repeat(2, axis=1)[:, :clips], np.arange(clips)]
             spliced_rows = np.where(own, rows, around)
         rows = np.where(frozen, rows[np.arange(batch), still, None], rows)
-        found = examples.batch(index, task, np.where(spliced, spliced_rows, rows), self.bulk)
+        rows = np.where(spliced, spliced_rows, rows)
+        found = examples.batch(index, task, rows, self.bulk, self.predictor.network.grounded)
 
         reading = self._reading(found, blind[:, 0])
         unlisted = reading.unlisted if reading else [()] * batch

@@ -34,6 +34,11 @@ class Source:
     def name(self) -> str:
         return self.key
 
+    @property
+    def whole(self) -> "Source":
+        """The video that this is a range of; otherwise itself."""
+        return self
+
     def read(self, sampling: Sampling) -> Video:
         raise NotImplementedError
 
@@ -60,6 +65,10 @@ class VideoFile(Source):
         else:
             content = digest(self.path)
         return content + (f"-{self.span[0]:.3f}-{self.span[1]:.3f}" if self.span else "")
+
+    @property
+    def whole(self) -> Source:
+        return VideoFile(self.path) if self.span else self
 
     def read(self, sampling: Sampling) -> Video:
         return read_video(self.path, sampling, self.span)

@@ -347,3 +347,12 @@ def test_damaged_tags_are_named_and_the_rest_of_the_page_works(page, app_on, tmp
     page.locator("#cases a").first.click()
     expect(page.locator("#case")).to_contain_text("are damaged")
     expect(page.get_by_label("Add a tag")).to_be_disabled()
+
+
+def test_a_reload_shows_an_edited_question_file(page, app_on, tmp_path):
+    app_on(colour_rows(range(2)))
+    expect(page.locator("#count")).to_have_text("2 cases")
+    with (tmp_path / "own.csv").open("a") as file:
+        file.write(f"\ntest2,{COLOUR},red")
+    page.reload()
+    expect(page.locator("#count")).to_have_text("3 cases")

@@ -9,13 +9,12 @@ from cmqr import CmqrError, Explainer
 from cmqr.checkpoint import DEFAULT, find_checkpoint, load_checkpoint, read_config, shipped
 from cmqr.crossroads import World, find_crossing
 from cmqr.data.folder import VideoFolder
-from cmqr.data.reading import read_questions
 from cmqr.evaluation.run import load_run
 from cmqr.hardware import best_device
 from cmqr.recent import Recent
 from cmqr.video import Source, VideoFile
 from viz.examples import examples
-from viz.server.datasets import Dataset, Opened
+from viz.server.datasets import Dataset, Opened, OwnFiles
 from viz.server.scratch import Scratch
 from viz.server.uploads import UploadedFile, Uploads
 from viz.server.workers import Jobs, Lane
@@ -56,9 +55,7 @@ class Studio:
         library = VideoFolder(videos) if videos else None
         if questions is not None:
             usable = list(dict.fromkeys([*named, DEFAULT]))
-            self.datasets["own"] = Dataset(
-                questions.name, usable, self.model, library, read_questions(questions)
-            )
+            self.datasets["own"] = OwnFiles(questions, videos, usable, self.model)
         for folder in runs:
             run = load_run(folder)
             name = self._offer(find_checkpoint(folder / "checkpoint" / run.checkpoint), folder)

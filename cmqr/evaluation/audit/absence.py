@@ -43,4 +43,4 @@ def absence_tests(predictor: Predictor, examples: Examples) -> Iterator[Finding]
         ("ordinary questions", "The data set's own questions", slice(own)),
     ):
         method += ": how many get the “absent” caution?"
-        yield compared(f"caution on {name}", method, flagged[part], {}, asked.video_of[part])
+        yield compared(f"caution on {name}", method, flagged[part], {}, asked.origin_of[part])

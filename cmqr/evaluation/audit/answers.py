@@ -10,7 +10,7 @@ from cmqr.data.splicing import needles, other_videos
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.audit.findings import Finding, compared
 from cmqr.evaluation.calibration import calibration_error
-from cmqr.evaluation.intervals import mean
+from cmqr.evaluation.intervals import share
 from cmqr.model import Controls
 from cmqr.predictor import Predictor, clips_of
 
@@ -33,12 +33,12 @@ def credit(
 
 
 def answer_tests(predictor: Predictor, examples: Examples, analysis: Analysis) -> Iterator[Finding]:
-    cases, videos = analysis.cases, examples.video_of
+    cases, videos = analysis.cases, examples.origin_of
     controls = {"no video": cases.no_video_correct.to_numpy()}
     if len(examples.videos) > 1:
         other = other_videos(np.arange(len(examples.videos)), 1, len(examples.videos), _rng())
         controls["another question's video"] = credit(
-            predictor, examples, examples.clips.rows[other[videos, 0]]
+            predictor, examples, examples.clips.rows[other[examples.video_of, 0]]
         )
     method = "An answer is right if it is one of the accepted ones, letter for letter."
     yield compared("accuracy", method, cases.correct, controls, videos)
@@ -52,13 +52,13 @@ def answer_tests(predictor: Predictor, examples: Examples, analysis: Analysis) -
         {"a perfectly calibrated model": calibration_error(cases.confidence, honest, videos)},
         form=".3f",
     )
-    sure = ~cases.get("cautions", cases.options.str[:0]).map(len).to_numpy(bool)
+    sure = ~cases.cautions.map(len).to_numpy(bool)
     method = "The share of the answers that the model stands by."
-    yield Finding("answers with no caution", method, len(cases), mean(sure, videos))
+    yield Finding("answers with no caution", method, len(cases), share(sure, videos))
     if sure.any():
         method, right = "How often those answers are right.", cases.correct.to_numpy()
-        others = {"with a caution": mean(right[~sure], videos[~sure])} if not sure.all() else {}
-        figure = mean(right[sure], videos[sure])
+        others = {"with a caution": share(right[~sure], videos[~sure])} if not sure.all() else {}
+        figure = share(right[sure], videos[sure])
         yield Finding("accuracy with no caution", method, int(sure.sum()), figure, others)
 
 
@@ -73,7 +73,7 @@ def front_door_tests(predictor: Predictor, examples: Examples) -> Iterator[Findi
         "Accuracy with each of the front door's two branches switched off.",
         credit(predictor, examples),
         {name: credit(predictor, examples, controls=each) for name, each in without.items()},
-        examples.video_of,
+        examples.origin_of,
     )
     peaks = np.zeros(len(examples))
     for batch in predictor.batches(examples):
@@ -82,13 +82,13 @@ def front_door_tests(predictor: Predictor, examples: Examples) -> Iterator[Findi
         peaks[batch.index] = weights.amax((0, 2)).cpu()
     method = "The most that any of LGCAM's weightings gives one clip. At 100% it has collapsed."
     even = 1 / predictor.network.shapes.clips
-    yield Finding("LGCAM's peak", method, len(peaks), mean(peaks, examples.video_of), chance=even)
+    yield Finding("LGCAM's peak", method, len(peaks), share(peaks, examples.origin_of), chance=even)
 
 
 def reader_tests(predictor: Predictor, examples: Examples, some: np.ndarray) -> Iterator[Finding]:
     """What the rest of the model adds to its reader, on whole videos and, for `some`, on reels."""
     method = "Accuracy, beside the frozen reader's own answer and the branch that has no reader."
-    everything, videos = np.arange(len(examples)), examples.video_of
+    everything, videos = np.arange(len(examples)), examples.origin_of
     own, controls = _beside_reader(predictor, examples, everything, None)
     yield compared("beside the reader", method, own, controls, videos)
     types = np.array([question.type for question in examples.questions])
@@ -97,7 +97,7 @@ def reader_tests(predictor: Predictor, examples: Examples, some: np.ndarray) -> 
         alone = {EVENLY: controls[EVENLY][chosen]}
         yield compared(f"beside the reader, {name}", method, own[chosen], alone, videos[chosen])
     if len(examples.videos) > 1:
-        rows = needles(examples.clips.rows, videos, _rng())[0]
+        rows = needles(examples.clips.rows, examples.video_of, _rng())[0]
         own, controls = _beside_reader(predictor, examples, some, rows)
         method += " Two of the video's clips lie among three such pairs from others."
         yield compared("beside the reader, on reels", method, own, controls, videos[some])

@@ -130,7 +130,9 @@ class Faithfulness:
             )
             own, control, videos = np.array(rows).T
             controls = {"two untrained networks": control}
-            yield compared(f"random weights, {name}", method, own, controls, videos, 0.0, ".2f")
+            yield compared(
+                f"random weights, {name}", method, own, controls, videos, 0.0, ".2f", shares=False
+            )
         method = (
             "Integrated Gradients' median error, as a share of the score difference. Exact is 0."
         )

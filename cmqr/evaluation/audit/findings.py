@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import TypeAdapter
 
-from cmqr.evaluation.intervals import Estimate, mean
+from cmqr.evaluation.intervals import Estimate, mean, share
 
 
 @dataclass(frozen=True)
@@ -34,16 +34,21 @@ def compared(
     videos: ArrayLike,
     chance: float | None = None,
     form: str = ".1%",
+    shares: bool = True,
 ) -> Finding:
-    """A mean beside its controls, which were measured on the same questions."""
+    """A mean beside its controls, which were measured on the same questions.
+
+    `shares` says that the values can only lie from 0 to 1.
+    """
+    estimate = share if shares else mean
     own = np.asarray(values, float)
     others = {label: np.asarray(each, float) for label, each in controls.items()}
     return Finding(
         name,
         method,
         len(own),
-        mean(own, videos),
-        {label: mean(each, videos) for label, each in others.items()},
+        estimate(own, videos),
+        {label: estimate(each, videos) for label, each in others.items()},
         chance,
         form,
         {label: mean(own - each, videos) for label, each in others.items()},

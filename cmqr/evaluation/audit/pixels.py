@@ -78,7 +78,12 @@ class Greying:
                 f"frames that the {name} marks is painted grey."
             )
             yield compared(
-                f"greying, {name}", method, marked, {CENTRE: middle, MOVED: moved}, videos
+                f"greying, {name}",
+                method,
+                marked,
+                {CENTRE: middle, MOVED: moved},
+                videos,
+                shares=False,
             )
             if middle.sum() > 0:
                 method = "That fall, as a multiple of the fall for the centre."

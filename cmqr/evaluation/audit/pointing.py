@@ -116,7 +116,7 @@ def pointing_test(
         looks, clips = unread.whole.coattention[-1].word_to_region, network.shapes.clips
         assert looks is not None
         hits["model"].append(share_in_tile(looks[0, :, -1].mean(0), clips, tile))
-        if isinstance(network, Cmqr) and network.shapes.aligned:
+        if isinstance(network, Cmqr) and network.alignment is not None:
             cosines = network.glance(inquiry.features, inquiry.text).word_regions
             assert cosines is not None
             hits["backbone alone"].append(share_in_tile(cosines[0, -1], clips, tile))

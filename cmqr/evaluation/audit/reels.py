@@ -10,7 +10,7 @@ from cmqr.data.examples import Examples
 from cmqr.data.mentions import Mentions
 from cmqr.data.question import Question
 from cmqr.evaluation.audit.findings import Finding, compared
-from cmqr.evaluation.intervals import mean
+from cmqr.evaluation.intervals import share
 from cmqr.forms import base_form
 from cmqr.predictor import Predictor
 
@@ -77,7 +77,7 @@ def order_tests(predictor: Predictor, examples: Examples, count: int) -> Iterato
         found[index, 1] = [base_form(q.answer) == base_form(answer) for q, answer in said]
         found[index, 2] = ((selection.scores < STRAY_BELOW) * selection.mask).amax(1).cpu()
 
-    owners = asked.video_of[len(examples) :: 2]
+    owners = asked.origin_of[len(examples) :: 2]
     (scene, chosen, stray), named = found[::2].T, found[1::2, 1]
     for number, (relation, text) in enumerate(ASKED.items()):
         these = slice(number, None, len(ASKED))
@@ -88,8 +88,8 @@ def order_tests(predictor: Predictor, examples: Examples, count: int) -> Iterato
             f"order, {relation}, answered",
             method,
             len(reels),
-            mean(chosen[these], owners[these]),
-            {"with no options": mean(named[these], owners[these])},
+            share(chosen[these], owners[these]),
+            {"with no options": share(named[these], owners[these])},
             1 / SHOTS,
         )
     method = f"The share of those scenes that hold a clip scored under {STRAY_BELOW:.0%}."

@@ -97,8 +97,8 @@ def audit(
     for done, i in enumerate(chosen[:sample], 1):
         question = examples.questions[i]
         asked = model.ask(examples.source_of(question), question.text, question.options)
-        faithfulness.measure(asked.inquiry, examples.video_of[i])
-        greying.measure(asked, examples.video_of[i])
+        faithfulness.measure(asked.inquiry, examples.origin_of[i])
+        greying.measure(asked, examples.origin_of[i])
         progress("Testing attributions", done, min(sample, len(chosen)))
     findings += [*greying.findings(), *faithfulness.findings()]
     about = {key: analysis.headline[key] for key in ABOUT}

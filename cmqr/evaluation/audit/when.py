@@ -53,8 +53,8 @@ def needle_test(predictor: Predictor, examples: Examples) -> list[Finding]:
     )
     strays = f"The share of those scenes that hold a clip scored under {STRAY_BELOW:.0%}."
     return [
-        compared("needle", method, hits.pop("model"), hits, examples.video_of, float(own.mean())),
-        compared("stray clips, needle", strays, stray, {}, examples.video_of),
+        compared("needle", method, hits.pop("model"), hits, examples.origin_of, float(own.mean())),
+        compared("stray clips, needle", strays, stray, {}, examples.origin_of),
     ]
 
 
@@ -79,11 +79,13 @@ def removal_test(
         left = after.log_prob([each for each in before.answers.best for _ in range(tries)]).exp()
         lost = (before.answers.confidence[:, None] - left.view(-1, tries)).cpu()
         drops[batch.index] = torch.stack([lost[:, 0], lost[:, 1:].mean(1)], 1)
-    (scene_drop, random_drop), videos = drops[index].T, examples.video_of[index]
+    (scene_drop, random_drop), videos = drops[index].T, examples.origin_of[index]
     kind = "spliced" if spliced else "unspliced"
     method = "How far the answer's probability falls when the causal scene is removed."
     controls = {"as many random clips": random_drop}
-    findings = [compared(f"scene removal, {kind}", method, scene_drop, controls, videos)]
+    findings = [
+        compared(f"scene removal, {kind}", method, scene_drop, controls, videos, shares=False)
+    ]
     if random_drop.sum() > 0:
         times = ratio(scene_drop, random_drop, videos)
         method = "That fall, as a multiple of the fall for random clips."
@@ -140,7 +142,7 @@ def grounding_test(predictor: Predictor, examples: Examples, index: np.ndarray) 
                     for iou, iop in overlaps
                 ]
             )
-            videos.append(video)
+            videos.append(examples.origin_of[i])
     methods = {
         "mIoU": "Intersection over union of the picked span and the evidence.",
         "mIoP": "The share of the picked span that lies in the evidence.",

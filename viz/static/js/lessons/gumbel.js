@@ -19,7 +19,7 @@ export default async function (bench) {
   function show(changes) {
     const { noise, temperature, k, draw } = Object.assign(state, changes);
     const soft = softmax(noisy(draw, noise, temperature));
-    const picks = best(soft.map((_, i) => noisy(draw, noise, 1)[i]), k);
+    const picks = best(noisy(draw, noise, temperature), k);
     const counts = logits.map(() => 0);
     many.forEach((_, each) => best(noisy(each, noise, temperature), k).forEach((i) => counts[i]++));
     const gradient = soft.map((weight, i) => (soft[picks[0]] * ((i === picks[0]) - weight)) / temperature);
