@@ -1,5 +1,6 @@
 """A trained model on disk: fp16 safetensors, a JSON config, the answer list and a model card."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,18 +12,21 @@ from typing import Any
 import torch
 from pydantic import BaseModel, ConfigDict
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 
 from cmqr.data.folder import stem
 from cmqr.data.question import Question
 from cmqr.errors import CmqrError
 from cmqr.features.config import BackboneConfig
+from cmqr.features.lineup import pinned
 from cmqr.files import bundled, digest, replacing
-from cmqr.hub import model_folder
+from cmqr.hub import hub_id, model_folder
 from cmqr.model import ModelConfig, Network, Shapes, build
+from cmqr.tensor_files import DamagedError, check_weights
 from cmqr.video import Source
 
-FORMAT = 1
+FORMAT = 2
+"""Version 2 added settings, revisions and a checksum, so version 1 opens as it is."""
 DEFAULT = "default"
 FILES = ("model.safetensors", "answers.json", "README.md", "config.json")
 """The config is written last: a folder without one is not yet a checkpoint."""
@@ -93,7 +97,7 @@ class Checkpoint:
 
     @property
     def name(self) -> str:
-        return self.folder.absolute().name if self.folder else "unsaved"
+        return name_of(self.folder) if self.folder else "unsaved"
 
     @cached_property
     def fingerprint(self) -> str:
@@ -101,21 +105,37 @@ class Checkpoint:
         assert self.folder is not None
         return "".join(digest(self.folder / name)[:8] for name in FILES if name != "README.md")
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: str | Path) -> None:
+        """Always in the newest format, with the revisions of its backbones and a checksum."""
         weights = {
             k: v.detach().cpu().half().contiguous() for k, v in self.network.state_dict().items()
         }
-        config = self.config.model_dump(mode="json")
+        newest = {"format": FORMAT, "backbone": pinned(self.config.backbone)}
+        config = self.config.model_copy(update=newest).model_dump(mode="json")
         config["trained_on"] = {key: sorted(values) for key, values in config["trained_on"].items()}
+        packed = save(weights)
+        config["checksum"] = _checksum(config, self.answers, packed)
         contents = (
-            save(weights),
+            packed,
             json.dumps(self.answers, ensure_ascii=False).encode(),
             self.card.encode(),
             json.dumps(config, indent=1).encode(),
         )
         for name, content in zip(FILES, contents, strict=True):
-            with replacing(folder / name) as draft:
+            with replacing(Path(folder, name)) as draft:
                 draft.write_bytes(content)
+
+
+def _checksum(config: dict[str, Any], answers: Sequence[str], weights: bytes) -> str:
+    """Of values, so that spacing and line ends may change. The model card is there to be edited."""
+    settings = {key: value for key, value in config.items() if key != "checksum"}
+    content = hashlib.sha256(json.dumps([settings, answers], sort_keys=True).encode())
+    content.update(weights)
+    return content.hexdigest()
+
+
+def name_of(folder: Path) -> str:
+    return hub_id(folder.absolute()) or folder.absolute().name
 
 
 def shipped() -> list[str]:
@@ -152,6 +172,11 @@ def _reading(folder: Path) -> Iterator[None]:
 
 
 def read_config(folder: Path) -> CheckpointConfig:
+    return _read_config(folder)[0]
+
+
+def _read_config(folder: Path) -> tuple[CheckpointConfig, dict[str, Any]]:
+    """Also returns it as it is stored, without the defaults of settings that came later."""
     with _reading(folder):
         stored = json.loads((folder / "config.json").read_bytes())
         if "format" not in stored:
@@ -160,20 +185,27 @@ def read_config(folder: Path) -> CheckpointConfig:
             raise CmqrError(
                 f"The checkpoint {folder} comes from a newer cmqr; upgrade cmqr to open it."
             )
-        return CheckpointConfig.model_validate(stored)
+        return CheckpointConfig.model_validate(stored), stored
 
 
 def load_checkpoint(name: str | Path = DEFAULT, device: torch.device | None = None) -> Checkpoint:
     folder = find_checkpoint(name)
-    config = read_config(folder)
+    config, stored = _read_config(folder)
     with _reading(folder):
         answers = tuple(json.loads((folder / "answers.json").read_bytes()))
         if len(answers) != config.shapes.answers:
             raise ValueError("the answer list has the wrong length")
+        packed = (folder / "model.safetensors").read_bytes()
+        checked = config.format > 1 or "checksum" in stored
+        if checked and stored["checksum"] != _checksum(stored, answers, packed):
+            raise DamagedError(folder)
         # Building draws initial weights, which must not disturb a caller's random numbers.
         with torch.random.fork_rng(devices=[]):
             network = build(config.model, config.shapes)
-        network.load_state_dict(load_file(folder / "model.safetensors"))
+        weights = load(packed)
+        if not checked:
+            check_weights(weights, network.state_dict())
+        network.load_state_dict(weights)
         card = (folder / "README.md").read_text("utf-8") if (folder / "README.md").exists() else ""
     return Checkpoint(
         config, network.to(device or "cpu").eval().requires_grad_(False), answers, card, folder

@@ -18,7 +18,7 @@ from cmqr.printable import encodable, printable
 from cmqr.progress import progress_bars
 
 Questions = Annotated[
-    Path, typer.Option(help="A CSV or JSON Lines file, or a benchmark's own file.")
+    Path, typer.Option(help="A CSV, JSON, JSON Lines, xlsx or parquet file, or a benchmark's own.")
 ]
 Videos = Annotated[list[Path], typer.Option(help="A folder of videos. May be repeated.")]
 CheckpointName = Annotated[str, typer.Option(help="A shipped name, a folder or a Hub id.")]
@@ -49,6 +49,7 @@ def extract(
     from cmqr.features import extraction
     from cmqr.features.backbone import Backbone
     from cmqr.hardware import best_device, claim_device
+    from cmqr.processes import PATIENCE, launched, my_share
     from cmqr.terminal import print_unreadable
     from cmqr.training.presets import load_preset
     from cmqr.video import VideoFile
@@ -56,15 +57,14 @@ def extract(
     recipe = load_preset(preset).changed(
         [*(settings or ()), *([f"backbone.reader={reader}"] if reader else ())]
     )
-    files = list(VideoFolder(videos).files.items())
+    files = VideoFolder(videos).files
     if not files:
         raise CmqrError(f"There are no videos or images in {videos[0]}.")
-    state = PartialState(cpu=claim_device().type == "cpu")
+    group = {"timeout": PATIENCE} if launched() else {}
+    state = PartialState(cpu=claim_device().type == "cpu", **group)
     # Accelerate has now chosen each process's GPU, but its own `device` may lack the number.
     backbone = Backbone(recipe.backbone, best_device())
-    mine = {
-        name: VideoFile(path) for name, path in files[state.process_index :: state.num_processes]
-    }
+    mine = {name: VideoFile(path) for name, path in my_share(files).items()}
     with progress_bars() as progress:
         failures = dict(gather_object(list(extraction.extract(mine, backbone, progress).items())))
     if not state.is_main_process:

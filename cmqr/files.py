@@ -66,8 +66,9 @@ def scratch_beside(target: Path) -> Iterator[Path]:
         raise CmqrError(f"Could not write {target}: {error.strerror or error}.") from error
 
 
-def check_free(folder: Path) -> None:
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+def check_free(folder: Path, but: str = "") -> None:
+    """`but` names a file that does not count."""
+    if folder.exists() and (folder.is_file() or any(p.name != but for p in folder.iterdir())):
         raise CmqrError(
             f"{folder} is not an empty folder, and nothing is overwritten; choose another."
         )

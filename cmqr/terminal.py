@@ -49,10 +49,14 @@ def print_training(record: dict[str, Any]) -> None:
         (str(epoch), f"{score:.3f}", "kept" * (epoch == record["best_epoch"]))
         for epoch, score in enumerate(record["validation_by_epoch"], 1)
     ]
+    if (start := record["validation_at_start"]) is not None:
+        rows.insert(0, ("start", f"{start:.3f}", "kept" * (record["best_epoch"] == 0)))
     note = (
         f"{shared} validation videos are also training videos, so these figures flatter the model. "
         * bool(shared)
     )
+    if record["best_epoch"] == 0:
+        note += f"Every epoch did worse than {record['parent']}, so its weights were kept. "
     note += f"Look inside it with: cmqr app --checkpoint {record['checkpoint']}"
     print_tables(
         Table(

@@ -90,7 +90,7 @@ def test_a_full_disk_gets_one_sentence_and_leaves_no_half_file(backbone, planted
 
     monkeypatch.setattr(Path, "write_bytes", fill_up)
     with pytest.raises(CmqrError, match="No space left on device"):
-        backbone.features(videos(planted, 1)["0"])
+        extract(videos(planted, 1), backbone)
     assert not [path for path in backbone.root.rglob("*") if path.is_file()]
 
 
@@ -122,7 +122,7 @@ def test_a_failed_download_gets_one_sentence_and_an_interrupted_one_goes_on(tmp_
     (tmp_path / "config.json").write_text("{}")
     connected = False
 
-    def download(name, allow_patterns, local_files_only=False):
+    def download(name, revision, allow_patterns, local_files_only=False):
         if not local_files_only:
             if not connected:
                 raise ConnectionError(errno.ENETUNREACH, "Network is unreachable")

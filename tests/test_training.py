@@ -177,7 +177,7 @@ def test_a_checkpoint_is_half_precision_and_says_what_it_is(tiny):
     config = json.loads((tiny.checkpoint.folder / "config.json").read_text())
     assert {each.dtype for each in weights.values()} == {torch.float16}
     assert (config["format"], config["views"], config["backbone"]["size"]) == (
-        1,
+        2,
         ["selection", "lgcam"],
         24,
     )
@@ -191,9 +191,13 @@ def test_a_checkpoint_is_half_precision_and_says_what_it_is(tiny):
         ("answers.json", lambda content: b'["red"]', "damaged"),
         (
             "config.json",
-            lambda content: content.replace(b'"format": 1', b'"format": 2'),
+            lambda content: content.replace(b'"format": 2', b'"format": 3'),
             "newer cmqr",
         ),
+        ("model.safetensors", lambda content: content[:-2] + b"\1\2", "damaged"),
+        ("answers.json", lambda content: content.replace(b"red", b"rod"), "damaged"),
+        ("config.json", lambda content: content.replace(b'"k": 1', b'"k": 3'), "damaged"),
+        ("config.json", lambda content: content.replace(b"checksum", b"chicksum"), "damaged"),
     ],
 )
 def test_a_bad_checkpoint_gets_one_sentence(tiny, tmp_path, name, damage, cause):
@@ -229,7 +233,7 @@ def test_a_bad_setting_is_named(setting):
 
 
 def test_equally_rare_answers_leave_the_list_together():
-    questions = [Question("", "v", "what?", answer) for answer in "aaabbcd"]
+    questions = [Question(str(n), "v", "what?", answer) for n, answer in enumerate("aaabbcd")]
     assert answer_list(questions, ["open"], TrainingConfig(answers=3)) == ["a", "b"]
 
 

@@ -1,7 +1,8 @@
 """Packs a data set's features into memory-mapped tables, from which a batch is one lookup."""
 
 import tempfile
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -27,24 +28,34 @@ def on_device(array: np.ndarray, device: torch.device) -> Tensor:
     )
 
 
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CmqrError(
+            f"Could not write to the cache folder {folder}: {error.strerror}; "
+            "CMQR_CACHE chooses another."
+        ) from error
+
+
 class Table:
     """Rows on disk, in a file that vanishes with the object; on the GPU, if they fit easily."""
 
     def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype) -> None:
-        self.device, self.dtype, self.count = device, dtype, 0
-        folder.mkdir(parents=True, exist_ok=True)
-        self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        self.folder, self.device, self.dtype, self.count = folder, device, dtype, 0
+        with _writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
         self._rows: Tensor | None = None
 
     def append(self, rows: Tensor) -> int:
         """Returns the first new row's number."""
         self.shape = rows.shape[1:]
         data = rows.to(self.dtype).contiguous().view(torch.uint8).numpy().ravel().data
-        try:
+        with _writing(self.folder):
             while data:
                 data = data[self._file.write(data) :]
-        except OSError as error:
-            raise CmqrError(f"Could not write to the cache folder: {error.strerror}.") from error
         self.count += len(rows)
         return self.count - len(rows)
 

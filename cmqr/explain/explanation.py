@@ -1,5 +1,7 @@
 """An answer with everything that the views show. Its arrays are plain lists, axes as named."""
 
+import hashlib
+import json
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -30,6 +32,7 @@ class Record(BaseModel):
 
 class Versioned(Record):
     format: int
+    checksum: str | None = None
 
 
 class Answer(Record):
@@ -214,6 +217,13 @@ class Explanation(Record):
         """Everything but the pictures."""
         return self.model_dump(exclude={"pictures"})
 
+    def model_dump_json(self, **options: Any) -> str:
+        """The whole of it, which is what gets saved, ends with a checksum. Version 1 had none."""
+        text = super().model_dump_json(**options)
+        if options or self.format == 1:
+            return text
+        return f'{text[:-1]},"checksum":"{_checksum(text)}"}}'
+
     def save(self, path: str | Path, force: bool = False) -> None:
         """Replaces only an earlier explanation, unless `force` is given."""
         save_export(Path(path), self.model_dump_json().encode(), force, form="json")
@@ -227,8 +237,18 @@ class Explanation(Record):
     @classmethod
     def parse(cls, text: str, name: str) -> Self:
         try:
-            if Versioned.model_validate_json(text).format > FORMAT:
+            saved = Versioned.model_validate_json(text)
+            if saved.format > FORMAT:
                 raise CmqrError(f"{name} comes from a newer cmqr; upgrade cmqr to open it.")
+            if saved.checksum is not None and saved.checksum != _checksum(text):
+                raise CmqrError(f"{name} was damaged or edited after it was saved; copy it again.")
             return cls.model_validate_json(text)
         except (ValidationError, ValueError) as error:
             raise CmqrError(f"{name} is not an explanation that cmqr saved.") from error
+
+
+def _checksum(text: str) -> str:
+    """Of the values, so that a tool may indent the file, sort its keys or write 1.0 as 1."""
+    content = json.loads(text, parse_int=float)
+    content.pop("checksum", None)
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]

@@ -1,6 +1,7 @@
 """A model's frozen encoders together: videos in, features out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -9,18 +10,23 @@ import torch
 from jaxtyping import UInt8
 from torch import Tensor
 
+from cmqr.errors import CmqrError
 from cmqr.features.config import BackboneConfig
-from cmqr.features.encoder import shared_encoder, unit
+from cmqr.features.encoder import Encoder, shared_encoder, unit
 from cmqr.features.language import Language
+from cmqr.features.lineup import Lineup
 from cmqr.features.records import BULKY, Features, Footage
 from cmqr.features.scene_reader import SceneReader
 from cmqr.features.store import FeatureStore
+from cmqr.features.store_v1 import FeatureStoreV1
 from cmqr.files import cache_dir
 from cmqr.hardware import best_device
 from cmqr.progress import while_wanted
-from cmqr.video import Sampling, Source, Video
+from cmqr.video import Sampling, Source, Stored, Video
 
 TIMELINE = "timeline"
+DECODER = 2
+"""Raise it when `cmqr.video` gives other frames for some files: cached entries are made again."""
 
 
 class Backbone:
@@ -38,30 +44,36 @@ class Backbone:
         self.device = device or best_device()
         self.root = root or cache_dir()
         self.store = FeatureStore(self.root, config)
-        self._stores = [FeatureStore(run, config), self.store] if run else [self.store]
-        self.language = Language(config, self.device, self.root, run)
-        self.reader = SceneReader(config, self.device, self.root) if config.scene_reader else None
+        self._saved = [FeatureStore(run, config), FeatureStoreV1(run, config)] if run else []
+        self._lineup = lineup = Lineup(config)
+        self.language = Language(lineup, self.device, self.root, run)
+        self.reader = SceneReader(lineup, self.device, self.root) if config.scene_reader else None
         self._entries = (TIMELINE, *config.visual)
 
     def load(self) -> None:
         """Downloads and loads every encoder now, so that the first question does not wait."""
-        for name in (*self.config.visual, *self.config.textual):
-            shared_encoder(name, self.device)
+        for name in self.config.visual:
+            self._encoder(name)
         for name in self.config.textual:
-            shared_encoder(name, self.device).encode_text(["warm up"])
+            self._encoder(name).encode_text(["warm up"])
         if self.reader:
             self.reader.beginnings(["warm up"])
 
     def footage(self, source: Source, video: Video | None = None) -> Footage:
-        """A video's features and pictures. It is read only if the store lacks some of them."""
+        """A video's features and pictures. It is read only if the store lacks some of them.
+
+        A full or read-only cache stops only an extraction, which brings the decoded `video`.
+        """
         parts: dict[str, Tensor] = {}
+        tolerated = () if video else (CmqrError,)
         for name in while_wanted(self._entries):
             entry = self._stored(name, source)
             if not entry:
                 video = video or source.read(self.config.sampling)
                 entry = _timeline(video) if name == TIMELINE else self._encode(name, video.frames)
                 if source.worth_storing:
-                    self.store.write(self.config.entry(name), source.key, entry)
+                    with suppress(*tolerated):
+                        self.store.write(self._filed(name), source.key, entry, DECODER)
             parts |= entry
         return _assemble(source.key, parts, self.config)
 
@@ -83,16 +95,33 @@ class Backbone:
         return all(self._stored(name, source) for name in self._entries)
 
     def copy_videos(self, sources: Iterable[Source], root: Path) -> None:
-        """Copies what is stored of `sources` to the store under another root."""
+        """Copies what is stored of `sources` into a run, whose checkpoint names the revisions."""
         target = FeatureStore(root, self.config)
         for source, name in product(sources, self._entries):
             if entry := self._stored(name, source):
                 target.write(self.config.entry(name), source.key, entry)
 
     def _stored(self, name: str, source: Source) -> dict[str, Tensor] | None:
-        stores = self._stores if source.worth_storing else []
-        entries = (store.read(self.config.entry(name), source.key) for store in stores)
-        return next(filter(None, entries), None)
+        for entry in self._candidates(name, source) if source.worth_storing else ():
+            # What an encoder gave in another part must not hide that it cannot play this one.
+            if entry and ("appearance" in entry) == (name == self.config.video):
+                return entry
+        return None
+
+    def _candidates(self, name: str, source: Source) -> Iterator[dict[str, Tensor] | None]:
+        """A run keeps its own. An earlier decoder's entry serves only where there is no file."""
+        entry, at_hand = self.config.entry(name), not isinstance(source, Stored)
+        for store in self._saved:
+            yield store.read(entry, source.key)
+        yield self.store.read(self._filed(name), source.key, DECODER if at_hand else None)
+        if not at_hand and name not in self.config.revisions:
+            yield FeatureStoreV1(self.root, self.config).read(entry, source.key)
+
+    def _filed(self, name: str) -> str:
+        return name if name == TIMELINE else self._lineup.filed(name, self.config.entry(name))
+
+    def _encoder(self, name: str) -> Encoder:
+        return shared_encoder(name, self.device, self._lineup.ready(name))
 
     def encode(self, frames: UInt8[np.ndarray, "clip frame height width 3"]) -> Features:
         """The features of any number of clips, bypassing the store."""
@@ -107,7 +136,7 @@ class Backbone:
             if all(np.array_equal(frame, frames[0, 0]) for frame in frames[0, 1:]):
                 frames = frames[:, :1]
         config, clips = self.config, torch.from_numpy(frames)
-        encoder = shared_encoder(name, self.device)
+        encoder = self._encoder(name)
         if name == config.video:
             encoded = encoder.encode_clips(clips)
         else:

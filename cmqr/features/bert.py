@@ -9,6 +9,8 @@ from cmqr.features.pretrained import Pretrained
 
 
 class Bert(Pretrained):
+    unused = ("pooler",)
+
     def encode_text(self, texts: Sequence[str]) -> list[Tensor]:
         sentences = [text.split() for text in texts]
         batch = self.tokenizer(sentences, is_split_into_words=True, padding=True)

@@ -40,8 +40,8 @@ class Questions:
 class Blip(Pretrained):
     architecture = transformers.BlipForQuestionAnswering
 
-    def __init__(self, name: str, device: torch.device) -> None:
-        super().__init__(name, device)
+    def __init__(self, name: str, device: torch.device, revision: str | None = None) -> None:
+        super().__init__(name, device, revision)
         text = self.model.config.text_config
         self.heads, self.start, self.end = (
             text.num_attention_heads,

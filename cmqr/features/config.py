@@ -1,8 +1,8 @@
 """Which frozen encoders a model stands on."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from cmqr.video.video import Sampling
 
@@ -33,6 +33,13 @@ class BackboneConfig(BaseModel):
     frames: PositiveInt = 4
     size: PositiveInt = 224
     reader: Literal["av", "decord"] = "av"
+    revisions: dict[str, Annotated[str, Field(pattern="^[0-9a-f]{32,40}$")]] = {}
+    """By encoder: its commit on the Hub, or a digest of its local files. Training fills it in."""
+
+    @property
+    def encoders(self) -> tuple[str, ...]:
+        named = self.video, self.key_frame, self.text, self.scene_reader
+        return tuple(dict.fromkeys(filter(None, named)))
 
     @property
     def aligned(self) -> bool:

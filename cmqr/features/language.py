@@ -9,9 +9,10 @@ from jaxtyping import Float
 from torch import Tensor
 
 from cmqr.errors import CmqrError
-from cmqr.features.config import BackboneConfig
 from cmqr.features.encoder import shared_encoder, unit
+from cmqr.features.lineup import Lineup
 from cmqr.features.records import Text
+from cmqr.features.store_v1 import TextStoreV1
 from cmqr.features.text_store import TextStore
 from cmqr.progress import Progress, silent, while_wanted
 from cmqr.text import split_words
@@ -28,13 +29,20 @@ class Language:
     and is never taken from that store: the same question always gets the same vectors.
     """
 
-    def __init__(
-        self, config: BackboneConfig, device: torch.device, root: Path, run: Path | None
-    ) -> None:
-        self.config = config
+    def __init__(self, lineup: Lineup, device: torch.device, root: Path, run: Path | None) -> None:
+        self.config = config = lineup.config
         self.device = device
         self.root = root
-        self._runs = [run] if run else []
+        self._lineup = lineup
+        self._saved = {
+            name: [TextStore(run, name), TextStoreV1(run, name)] if run else []
+            for name in config.textual
+        }
+        # Format 1 names no revision, so it serves only the models that name none.
+        self._older = {
+            name: [] if name in config.revisions else [TextStoreV1(root, name)]
+            for name in config.textual
+        }
         self._recent: dict[str, dict[str, Tensor]] = {name: {} for name in config.textual}
 
     def questions(
@@ -92,22 +100,25 @@ class Language:
     ) -> dict[str, dict[str, Tensor]]:
         return {name: self._vectors(name, texts, keep, progress) for name, texts in needs.items()}
 
+    def _cache(self, name: str) -> TextStore:
+        return TextStore(self.root, self._lineup.filed(name, name), cached=True)
+
     @torch.no_grad()
     def _vectors(
         self, name: str, texts: set[str], keep: bool, progress: Progress
     ) -> dict[str, Tensor]:
-        recent, store = self._recent[name], TextStore(self.root, name)
+        recent = self._recent[name]
         found = {} if keep else {t: v for t in texts if (v := recent.get(t)) is not None}
-        for root in [*self._runs, self.root] if keep else self._runs:
-            found |= TextStore(root, name).read_vectors(list(texts - found.keys()))
+        for store in self._saved[name] + ([self._cache(name), *self._older[name]] if keep else []):
+            found |= store.read_vectors(list(texts - found.keys()))
         missing = sorted(texts - found.keys(), key=lambda text: (len(text), text))
         size = BATCH if keep else 1
         for start in while_wanted(range(0, len(missing), size)):
             batch = missing[start : start + size]
-            encoded = shared_encoder(name, self.device).encode_text(batch)
+            encoded = shared_encoder(name, self.device, self._lineup.ready(name)).encode_text(batch)
             fresh = {text: unit(rows).half() for text, rows in zip(batch, encoded, strict=True)}
             if keep:
-                store.write_vectors(fresh)
+                self._cache(name).write_vectors(fresh)
             found |= fresh
             progress(f"Encoding text with {name}", start + len(batch), len(missing))
         if not keep:

@@ -13,6 +13,8 @@ MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 class ResNet(Pretrained):
     """A region is the four depths side by side, each max-pooled to the deepest one's grid."""
 
+    unused = ("num_batches_tracked",)
+
     def encode_clips(self, frames: UInt8[Tensor, "clip frame height width 3"]) -> dict[str, Tensor]:
         clips, count = frames.shape[:2]
         pixels = self.pixels(frames.flatten(0, 1), MEAN, STD).to(self.dtype)

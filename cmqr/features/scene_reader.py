@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from cmqr.errors import CmqrError
-from cmqr.features.config import BackboneConfig
 from cmqr.features.encoder import shared_encoder
+from cmqr.features.lineup import Lineup
 from cmqr.features.store import FeatureStore
 from cmqr.features.text_store import TextStore
 from cmqr.progress import Progress, silent, stop_if_abandoned, while_wanted
@@ -68,23 +67,26 @@ def picture_key(picture: bytes) -> str:
 class SceneReader:
     """Safe to share by threads. A picture is encoded when a scene first holds it."""
 
-    def __init__(self, config: BackboneConfig, device: torch.device, root: Path) -> None:
+    def __init__(self, lineup: Lineup, device: torch.device, root: Path) -> None:
+        config = lineup.config
         assert config.scene_reader is not None
         self.name, self.size, self.device = config.scene_reader, config.scene_reader_size, device
-        self._entry = f"{self.name}-at-{self.size}"
-        self._store, self._responses = FeatureStore(root, config), TextStore(root, self._entry)
+        self._lineup, self._root, self._store = lineup, root, FeatureStore(root, config)
         self._patches = Recent[Tensor](256)
         self._memories = Recent["Memory"](8)
         self._recent = Recent[list[Response]](64)
 
     @property
     def model(self) -> "Blip":
-        from cmqr.features.blip import Blip
+        return cast("Blip", shared_encoder(self.name, self.device, self._lineup.ready(self.name)))
 
-        model = shared_encoder(self.name, self.device)
-        if not isinstance(model, Blip):
-            raise CmqrError(f"{self.name} cannot read a scene; the reader must be a BLIP-VQA.")
-        return model
+    @property
+    def _entry(self) -> str:
+        return self._lineup.filed(self.name, f"{self.name}-at-{self.size}")
+
+    @property
+    def _responses(self) -> TextStore:
+        return TextStore(self._root, self._entry, cached=True)
 
     def beginnings(self, answers: Sequence[str]) -> Float[Tensor, "answer beginning"]:
         """What scores each answer's first word piece against a state, and then its length."""

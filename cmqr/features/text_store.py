@@ -2,8 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import torch
@@ -12,53 +13,80 @@ from torch import Tensor
 from cmqr.errors import CmqrError
 from cmqr.features.store import FORMAT, slug
 
-SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, rows INT, data BLOB)"
+SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, rows INT, data BLOB, checksum INT)"
+)
+DAMAGE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+Row = tuple[str, int, bytes]
 
 
 class TextStore:
-    """One SQLite file for each text encoder."""
+    """One SQLite file for each text encoder. A damaged row counts as missing."""
 
-    def __init__(self, root: Path, encoder: str) -> None:
-        self.path = root / f"features-v{FORMAT}" / "text" / f"{slug(encoder)}.sqlite"
+    version = FORMAT
+
+    def __init__(self, root: Path, encoder: str, cached: bool = False) -> None:
+        """A `cached` file is deleted when it cannot be read. A saved run's never is."""
+        self.path = root / f"features-v{self.version}" / "text" / f"{slug(encoder)}.sqlite"
+        self.cached = cached
 
     def read(self, texts: Sequence[str]) -> dict[str, bytes]:
         """Those of `texts` that are stored."""
         return {text: data for text, _, data in self._find(texts)}
 
     def write(self, entries: Mapping[str, bytes]) -> None:
-        self._insert([(text, 1, data) for text, data in entries.items()])
+        self.insert([(text, 1, data) for text, data in entries.items()])
 
     def read_vectors(self, texts: Sequence[str]) -> dict[str, Tensor]:
-        return {
-            text: torch.frombuffer(bytearray(data), dtype=torch.float16).view(rows, -1)
-            for text, rows, data in self._find(texts)
-        }
+        return {text: as_vectors(rows, data) for text, rows, data in self._find(texts)}
 
     def write_vectors(self, vectors: Mapping[str, Tensor]) -> None:
-        self._insert([(text, len(each), each.numpy().tobytes()) for text, each in vectors.items()])
+        self.insert([(text, len(each), each.numpy().tobytes()) for text, each in vectors.items()])
 
-    def _find(self, texts: Sequence[str]) -> list[tuple[str, int, bytes]]:
-        if not texts or not self.path.exists():
-            return []
-        query = (
-            "SELECT text, rows, data FROM vectors WHERE text IN (SELECT value FROM json_each(?))"
-        )
-        return self._run(query, [(json.dumps(texts),)])
+    def insert(self, rows: Sequence[Row]) -> None:
+        checked = [(*row, _checksum(*row)) for row in rows]
+        with self._repairing(), self._connect() as database:
+            database.execute(SCHEMA)
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", checked)
 
-    def _insert(self, rows: Sequence[tuple[str, int, bytes]]) -> None:
+    def _find(self, texts: Sequence[str]) -> list[Row]:
+        if texts and self.path.exists():
+            query = "SELECT * FROM vectors WHERE text IN (SELECT value FROM json_each(?))"
+            with self._repairing(), self._connect() as database:
+                # Another process may have made the file, and not yet its table.
+                if database.execute("PRAGMA table_info(vectors)").fetchall():
+                    found = database.execute(query, [json.dumps(texts)])
+                    return [row[:3] for row in found if self._whole(*row)]
+        return []
+
+    def _whole(self, text: str, rows: int, data: bytes, checksum: int | None = None) -> bool:
+        return isinstance(data, bytes) and checksum == _checksum(text, rows, data)
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        self._run("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
+        with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
+            database.text_factory = lambda text: text.decode(errors="replace")
+            yield database
 
-    def _run(
-        self, query: str, values: Sequence[tuple[object, ...]]
-    ) -> list[tuple[str, int, bytes]]:
+    @contextmanager
+    def _repairing(self) -> Iterator[None]:
         try:
-            with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
-                database.execute(SCHEMA)
-                return [row for each in values for row in database.execute(query, each)]
-        except sqlite3.OperationalError as error:
-            raise CmqrError(f"Could not use {self.path}: {error}.") from error
-        except sqlite3.DatabaseError:
-            # The file is damaged. Without it, the vectors are computed and stored again.
-            self.path.unlink(missing_ok=True)
-            return []
+            yield
+        except OSError as error:
+            raise CmqrError(f"Could not use {self.path}: {error.strerror}.") from error
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF not in DAMAGE:
+                raise CmqrError(f"Could not use {self.path}: {error}.") from error
+            if self.cached:
+                with suppress(OSError):
+                    self.path.unlink()
+
+
+def as_vectors(rows: int, data: bytes) -> Tensor:
+    return torch.frombuffer(bytearray(data), dtype=torch.float16).view(rows, -1)
+
+
+def _checksum(text: str, rows: int, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(f"{rows} {text}".encode()))

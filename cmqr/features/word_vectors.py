@@ -28,8 +28,8 @@ class HashedWords(Encoder):
 class Glove(HashedWords):
     """Vectors from a GloVe text file, named as `glove:FILE`. Unknown words get hashed ones."""
 
-    def __init__(self, name: str, device: torch.device) -> None:
-        super().__init__(name, device)
+    def __init__(self, name: str, device: torch.device, revision: str | None = None) -> None:
+        super().__init__(name, device, revision)
         self.path = Path(name.removeprefix("glove:"))
         self.offsets: dict[bytes, int] = {}
         try:

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from accelerate import Accelerator
-from torch.utils.tensorboard import SummaryWriter
 
 from cmqr.data.examples import Examples, in_batches
 from cmqr.model import Network
@@ -16,6 +15,7 @@ from cmqr.predictor import Predictor
 from cmqr.progress import Progress
 from cmqr.training.augment import Augmenter
 from cmqr.training.curriculum import Curriculum
+from cmqr.training.curves import write_points
 from cmqr.training.losses import Objective
 from cmqr.training.presets import TrainingConfig
 from cmqr.training.schedule import learning_rate
@@ -66,8 +66,18 @@ class Trainer:
             Objective(network, config), self.optimizer
         )
 
-    def fit(self, val: Examples, folder: Path, recipe: str, progress: Progress) -> History:
-        """Trains on from the state in `folder`, if any, and leaves the best epoch in `best`."""
+    def fit(
+        self,
+        val: Examples,
+        folder: Path,
+        recipe: str,
+        progress: Progress,
+        start: Predictor | None = None,
+    ) -> History:
+        """Trains on from the state in `folder`, if any, and leaves the best candidate in `best`.
+
+        `start`, the model that is being fine-tuned, is a candidate too: epoch 0.
+        """
         modules: dict[str, torch.nn.Module] = {
             "now": self.network,
             "average": self.average,
@@ -78,16 +88,24 @@ class Trainer:
             load_state(path, recipe, modules, self.optimizer) if path.exists() else History(recipe)
         )
         self.accelerator.wait_for_everyone()
+
+        def plot(epoch: int, points: dict[str, float]) -> None:
+            if self.accelerator.is_main_process:
+                write_points(folder / "tensorboard", epoch, points)
+
+        if start is not None and not history.scores:
+            history.start = self._validate(start, val)
+            plot(0, {"validation/score": history.start})
         for epoch in range(len(history.scores), self.config.epochs):
-            history.losses.append(self.train_epoch(epoch, history.losses, progress))
-            history.scores.append(self._validate(val))
+            history.losses.append(loss := self.train_epoch(epoch, history.losses, progress))
+            history.scores.append(self._validate(Predictor(self.average, self.answers), val))
             if history.best_epoch == epoch + 1:
                 self.best.load_state_dict(self.average.state_dict())
+            plot(epoch + 1, {"train/loss": loss, "validation/score": history.scores[-1]})
             if self.accelerator.is_main_process:
-                with SummaryWriter(folder / "tensorboard") as curves:
-                    curves.add_scalar("train/loss", history.losses[-1], epoch + 1)
-                    curves.add_scalar("validation/score", history.scores[-1], epoch + 1)
                 save_state(path, history, modules, self.optimizer)
+        if start is not None and history.best_epoch == 0:
+            self.best = start.network
         return history
 
     def train_epoch(self, epoch: int, losses: Sequence[float], progress: Progress) -> float:
@@ -131,10 +149,10 @@ class Trainer:
             )
         return loss.detach()
 
-    def _validate(self, val: Examples) -> float:
+    def _validate(self, predictor: Predictor, val: Examples) -> float:
         accelerator = self.accelerator
         mine = np.arange(len(val))[accelerator.process_index :: accelerator.num_processes]
-        scores = validation_scores(Predictor(self.average, self.answers), val, mine)
+        scores = validation_scores(predictor, val, mine)
         total = accelerator.reduce(
             torch.tensor(float(sum(scores)), device=accelerator.device), "sum"
         )

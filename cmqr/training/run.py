@@ -4,12 +4,20 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from accelerate import Accelerator, AutocastKwargs, DistributedDataParallelKwargs
+from accelerate import (
+    Accelerator,
+    AutocastKwargs,
+    DistributedDataParallelKwargs,
+    InitProcessGroupKwargs,
+)
+from accelerate.utils import broadcast_object_list
 
 from cmqr.checkpoint import Checkpoint, CheckpointConfig, TrainedOn, views_of
 from cmqr.data.everyday import everyday_questions
@@ -19,19 +27,21 @@ from cmqr.data.question import Question
 from cmqr.errors import CmqrError
 from cmqr.features.backbone import Backbone
 from cmqr.features.extraction import extract
-from cmqr.files import check_free
+from cmqr.features.lineup import pinned
 from cmqr.hardware import claim_device, fast_dtype, reuse_freed_memory
-from cmqr.model import ModelConfig
+from cmqr.model import Network
+from cmqr.model.config import route
 from cmqr.predictor import Predictor
+from cmqr.processes import PATIENCE, my_share
 from cmqr.progress import Progress, silent
 from cmqr.training.card import model_card
 from cmqr.training.curriculum import prepare
 from cmqr.training.loop import Trainer
+from cmqr.training.out_folder import STATE, claimed
 from cmqr.training.presets import Preset
 from cmqr.training.start import start_network
 from cmqr.training.validation import best_temperature, validation_scores
 
-STATE = "training"
 WORTH_MIXING = 64
 """A network narrower than this gains no speed from mixed precision."""
 
@@ -53,6 +63,7 @@ def make_accelerator(preset: Preset) -> Accelerator:
             # A batch holds one task, so the other tasks' heads rest.
             DistributedDataParallelKwargs(find_unused_parameters=True),
             AutocastKwargs(enabled=preset.model.width >= WORTH_MIXING),
+            InitProcessGroupKwargs(timeout=PATIENCE),
         ],
     )
 
@@ -67,25 +78,31 @@ def train(
     progress: Progress = silent,
 ) -> Checkpoint:
     """Trains into `out`, which becomes a checkpoint once the last epoch is over."""
-    _refuse_to_overwrite(out, resume)
-    if parent and (preset.backbone, _layout(preset.model)) != (
-        parent.config.backbone,
-        _layout(parent.config.model),
-    ):
-        raise CmqrError(
-            "Fine-tuning keeps the backbone and the network; only dropout and k may change."
-        )
+    if parent:
+        preset = _on_backbone_of(parent, preset)
     reuse_freed_memory()
     accelerator = make_accelerator(preset)
-    progress = progress if accelerator.is_main_process else silent
+    main = accelerator.is_main_process
+    with claimed(out, resume) if main else nullcontext():
+        # Machines may have downloaded different revisions, and all must use the same.
+        (backbone,) = broadcast_object_list([pinned(preset.backbone) if main else None])
+        preset = preset.model_copy(update={"backbone": backbone})
+        return _train(preset, data, out, parent, accelerator, progress if main else silent)
+
+
+def _train(
+    preset: Preset,
+    data: Splits,
+    out: Path,
+    parent: Checkpoint | None,
+    accelerator: Accelerator,
+    progress: Progress,
+) -> Checkpoint:
     backbone = Backbone(preset.backbone, accelerator.device)
     given = under_one_name(data.train, data.library)
     questions = given + (everyday_questions(given) if preset.training.everyday else [])
 
-    sources = list(locate([*questions, *data.val], data.library)[0].items())
-    extract(
-        dict(sources[accelerator.process_index :: accelerator.num_processes]), backbone, progress
-    )
+    extract(my_share(locate([*questions, *data.val], data.library)[0]), backbone, progress)
     accelerator.wait_for_everyone()
     with accelerator.local_main_process_first():
         examples = Examples(questions, data.library, backbone, progress)
@@ -99,7 +116,10 @@ def train(
         network, examples, given, preset.training, accelerator, progress, fresh=parent is None
     )
     trainer = Trainer(network, answers, curriculum, preset.training, accelerator)
-    history = trainer.fit(val, out / STATE, _recipe(preset, examples, val, parent), progress)
+    start = _untouched(parent, network, val) if parent else None
+    history = trainer.fit(val, out / STATE, _recipe(preset, examples, val, parent), progress, start)
+    if parent and history.best_epoch == 0:
+        answers = list(parent.answers)
 
     # Rounded as it will be saved, so that the figures below are the checkpoint's own.
     best = trainer.best.half().float()
@@ -121,15 +141,16 @@ def train(
         "validation_metric": "mse" if regressed else "accuracy",
         "validation": abs(float(np.mean(scores))),
         "validation_by_epoch": [abs(round(score, 4)) for score in history.scores],
+        "validation_at_start": None if history.start is None else abs(round(history.start, 4)),
         "best_epoch": history.best_epoch,
     }
     config = CheckpointConfig(
         backbone=preset.backbone,
-        model=preset.model,
+        model=best.config,
         shapes=best.shapes,
         views=views_of(preset.model, best.shapes),
         training=record,
-        trained_on=seen.plus(examples.questions, examples.sources),
+        trained_on=seen.plus(examples.questions, examples.sources) if history.best_epoch else seen,
     )
     checkpoint = Checkpoint(config, best, tuple(answers), folder=out)
     checkpoint = replace(checkpoint, card=model_card(checkpoint))
@@ -140,22 +161,35 @@ def train(
     return checkpoint
 
 
-def _layout(model: ModelConfig) -> dict[str, object]:
-    return model.model_dump(
-        exclude={"dropout", "feature_dropout", "k", "scene_share", "selection_gradient"}
-    )
+def _on_backbone_of(parent: Checkpoint, preset: Preset) -> Preset:
+    free = {
+        "backbone": {"revisions"},
+        "model": {"dropout", "feature_dropout", "k", "scene_share", "selection_gradient"},
+    }
+    for part, settings in free.items():
+        ours, theirs = (getattr(each, part) for each in (preset, parent.config))
+        if ours.model_dump(exclude=settings) != theirs.model_dump(exclude=settings):
+            raise CmqrError(
+                "Fine-tuning keeps the backbone and the network; only dropout and k may change."
+            )
+    return preset.model_copy(update={"backbone": parent.config.backbone})
 
 
-def _refuse_to_overwrite(out: Path, resume: bool) -> None:
-    if (out / "config.json").exists():
-        raise CmqrError(f"{out} already holds a finished model; choose another folder.")
-    if (out / STATE).exists() and not resume:
-        raise CmqrError(f"{out} holds an unfinished run; add --resume, or choose another folder.")
-    if not (out / STATE).exists():
-        check_free(out)
+def _untouched(parent: Checkpoint, network: Network, val: Examples) -> Predictor | None:
+    """The parent as it is, without the new answers; None if it cannot be scored as epochs are."""
+    start = Predictor(deepcopy(parent.network).to(val.device).eval(), parent.answers)
+    try:
+        before = [start.task(q.words, q.options) for q in val.questions]
+    except CmqrError:
+        return None
+    # Counts are scored by their error if a count head gives them, and otherwise by accuracy.
+    after = [route(q.words, q.options, network.shapes.tasks) for q in val.questions]
+    return None if before != after and all(q.counting for q in val.questions) else start
 
 
 def _recipe(preset: Preset, train: Examples, val: Examples, parent: Checkpoint | None) -> str:
     cases = [[(q.key, each.source_of(q).key) for q in each.questions] for each in (train, val)]
-    parts = [preset.model_dump(), cases, parent and parent.fingerprint]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+    settings = preset.model_dump()
+    revisions = json.dumps(settings["backbone"].pop("revisions"), sort_keys=True)
+    parts = [settings, cases, parent and parent.fingerprint]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest() + revisions

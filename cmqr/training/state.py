@@ -6,14 +6,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor, nn
 
 from cmqr.errors import CmqrError
-from cmqr.files import replacing
+from cmqr.tensor_files import DamagedError, check_weights, read_tensors, write_tensors
 
-FORMAT = 1
+FORMAT = 2
+"""Version 2 added a checksum, the revisions and the start's score."""
 
 
 @dataclass
@@ -23,10 +22,14 @@ class History:
     losses: list[float] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)
     """On validation, one for each finished epoch. Higher is better."""
+    start: float | None = None
+    """The score of the model that is being fine-tuned, untouched."""
 
     @property
     def best_epoch(self) -> int:
-        """Counted from 1. Of equally good epochs the last, which has settled most."""
+        """Counted from 1, with 0 for the start. Of equals the last, which has settled most."""
+        if self.start is not None and self.start > max(self.scores):
+            return 0
         return len(self.scores) - self.scores[::-1].index(max(self.scores))
 
 
@@ -36,24 +39,31 @@ def save_state(
     tensors = dict(nn.ModuleDict(modules).state_dict())
     for number, moments in optimizer.state_dict()["state"].items():
         tensors |= {f"optimizer.{number}.{name}": value for name, value in moments.items()}
-    metadata = {"format": str(FORMAT), "history": json.dumps(asdict(history))}
-    with replacing(path) as draft:
-        draft.write_bytes(save({k: v.cpu().contiguous() for k, v in tensors.items()}, metadata))
+    write_tensors(path, tensors, {"format": str(FORMAT), "history": json.dumps(asdict(history))})
 
 
 def load_state(
     path: Path, recipe: str, modules: dict[str, nn.Module], optimizer: torch.optim.Optimizer
 ) -> History:
     try:
-        with safe_open(path, "pt") as file:
-            history = History(**json.loads(file.metadata()["history"]))
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (OSError, SafetensorError) as error:
+        tensors, about, checked = read_tensors(path)
+        if int(about["format"]) > FORMAT:
+            raise CmqrError(f"{path} comes from a newer cmqr; upgrade cmqr to resume it.")
+        history = History(**json.loads(about["history"]))
+        # A recipe ends with the backbones' revisions, which version 1 left out.
+        if not recipe.startswith(history.recipe):
+            raise CmqrError(
+                "This run began with other settings, data or backbones; "
+                "resume it with the same ones."
+            )
+        if not checked:
+            if about["format"] != "1":
+                raise DamagedError(path)
+            check_weights(tensors, nn.ModuleDict(modules).state_dict())
+    except (OSError, ValueError, KeyError, TypeError) as error:
         raise CmqrError(
             f"{path} is damaged, so the run cannot resume; train into a new folder."
         ) from error
-    if history.recipe != recipe:
-        raise CmqrError("This run began with other settings or data; resume it with the same ones.")
     moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
     for key in [key for key in tensors if key.startswith("optimizer.")]:
         _, number, name = key.split(".")
