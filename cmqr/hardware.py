@@ -50,8 +50,11 @@ def claim_device() -> torch.device:
 
 def fast_dtype(device: torch.device) -> torch.dtype:
     """Half precision where the hardware computes in it; emulated, it is slower than fp32."""
-    if os.environ.get("CMQR_PRECISION") == "fp32":
-        return torch.float32
+    asked = {"fp32": torch.float32, "bf16": torch.bfloat16}.get(
+        os.environ.get("CMQR_PRECISION", "")
+    )
+    if asked is not None:
+        return asked
     if device.type == "cpu":
         native = torch.backends.cpu.get_cpu_capability() == "AVX512"
         return torch.bfloat16 if native and torch.cpu._is_avx512_bf16_supported() else torch.float32
