@@ -18,6 +18,7 @@ from cmqr.features.backbone import Backbone
 from cmqr.features.extraction import extract
 from cmqr.hardware import describe
 from cmqr.progress import silent
+from cmqr.training.curriculum import Curriculum
 from cmqr.training.loop import Trainer
 from cmqr.training.presets import load_preset
 from cmqr.training.run import make_accelerator
@@ -39,7 +40,7 @@ def main():
     parser.add_argument("--checkpoint", default="default")
     arguments = parser.parse_args()
     questions, library = cmqr.read_questions(arguments.questions), VideoFolder([arguments.videos])
-    model, preset = cmqr.load(arguments.checkpoint), load_preset("default")
+    model, preset = cmqr.load(arguments.checkpoint), load_preset("light")
     model.backbone.load()
     print(describe(model.device))
 
@@ -55,7 +56,7 @@ def main():
     examples = Examples(questions, library, model.backbone)
     trainer = Trainer(
         *start_network(preset, examples, None, silent),
-        examples,
+        Curriculum(examples),
         preset.training,
         make_accelerator(preset),
     )

@@ -114,6 +114,7 @@ def training(folder):
     from cmqr.features import encoder
     from cmqr.features.backbone import Backbone
     from cmqr.progress import silent
+    from cmqr.training.curriculum import Curriculum
     from cmqr.training.loop import Trainer
     from cmqr.training.presets import load_preset
     from cmqr.training.run import make_accelerator
@@ -136,10 +137,11 @@ def training(folder):
     template = Features(
         *(torch.randn(8, *shape).half() for shape in ((4, 512), (512,), (768,), (49, 512)))
     )
-    preset = load_preset("default")
+    preset = load_preset("light")
     backbone = Random(preset.backbone, root=folder)
     for name in preset.backbone.textual:
-        encoder._opened[name, backbone.device] = RandomText(name, backbone.device)
+        key = name, backbone.device, backbone.lineup.ready(name)
+        encoder._opened[key] = RandomText(*key)
     cases = random_cases(250_000)
     asked = [
         Question(str(n), str(n // 25), f"{q} number {n % 5000}", a)
@@ -148,7 +150,7 @@ def training(folder):
     examples = Examples(asked, lambda name: Stored(name, name), backbone)
     trainer = Trainer(
         *start_network(preset, examples, None, silent),
-        examples,
+        Curriculum(examples),
         preset.training,
         make_accelerator(preset),
     )

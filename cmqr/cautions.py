@@ -45,10 +45,11 @@ def absence(words: Float[Tensor, "batch word"]) -> Float[Tensor, " batch"]:
 
 
 def doubts(seeing: Answers, blind: Answers, trace: Trace) -> list[Doubts]:
-    """For each row. `blind` answers the same questions with no video."""
+    """For each row of `seeing`, with which `trace` begins. `blind` answers the same questions with no video."""
     best = seeing.best
     absent, words = [None] * len(best), [None] * len(best)
     if trace.absent is not None:
-        absent, words = absence(trace.absent).tolist(), trace.absent.argmax(1).tolist()
+        by_word = trace.absent[: len(best)]
+        absent, words = absence(by_word).tolist(), by_word.argmax(1).tolist()
     figures = seeing.confidence.tolist(), blind.log_prob(best).exp().tolist(), blind.gives(best)
     return [Doubts(*row) for row in zip(*figures, absent, words, strict=True)]

@@ -35,7 +35,7 @@ DISTINCTIVE_NAME = 16
 
 
 class TrainedOn(BaseModel):
-    """The training videos: by content, and by name where a name identifies one."""
+    """The training videos, whole if a range was used: by content, and by name where a name identifies one."""
 
     contents: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()
@@ -55,7 +55,7 @@ class TrainedOn(BaseModel):
     def plus(self, questions: Sequence[Question], sources: Mapping[str, Source]) -> "TrainedOn":
         stored = [q for q in questions if sources[q.excerpt].worth_storing]
         return TrainedOn(
-            contents=self.contents | {sources[q.excerpt].key for q in questions},
+            contents=self.contents | {sources[q.excerpt].whole.key for q in questions},
             names=self.names | {name for q in stored if (name := self._name(q))},
         )
 

@@ -1,5 +1,7 @@
 """Order, absent things and splicing, in a world where each is plain to see."""
 
+from dataclasses import replace
+
 import pytest
 
 import cmqr
@@ -9,6 +11,7 @@ from cmqr.evaluation.audit.absence import absence_tests
 from cmqr.evaluation.audit.reels import order_tests
 from cmqr.evaluation.audit.when import needle_test
 from cmqr.evaluation.run import evaluate
+from cmqr.features.kinds import BUILT_IN
 from cmqr.features.pixels import PixelEncoder
 from cmqr.training.presets import Preset
 from cmqr.training.run import Splits, train
@@ -20,6 +23,8 @@ from tests.sights import Shots, questions
 def shared_space():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(PixelEncoder, "encode_text", sights.encode_text)
+        pixels = BUILT_IN["pixels"]
+        patch.setitem(BUILT_IN, "pixels", replace(pixels, outputs=(*pixels.outputs, "captions")))
         yield
 
 
@@ -108,7 +113,7 @@ def test_splicing_teaches_a_selector_that_has_no_cosines_to_go_by(tmp_path):
         "model.selector=joint",
         "model.absence=false",
         "model.cosines=false",
-        "training.epochs=8",
+        "training.epochs=6",
     )
     scores = []
     for share in (0, 0.6):

@@ -132,7 +132,7 @@ def predict(
         examples.questions, keys_of(examples.questions), examples.video_of, replies, strict=True
     ):
         source = examples.source_of(question)
-        whole = with_span(source, None)
+        whole = source.whole
         listed = [places[answer] for answer in question.answers if answer in places]
         rows.append(
             {
@@ -154,7 +154,7 @@ def predict(
                 "task": reply.task,
                 "answer_rank": min(listed, default=0) if reply.task == "open" else 0,
                 "duration": round(durations[video], 3),
-                "trained_on": seen.includes(question, whole) or seen.includes(question, source),
+                "trained_on": seen.includes(question, whole),
                 "content": source.key,
                 "whole_video": whole.key,
                 "case": key,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cmqr import CmqrError, Explainer
-from cmqr.checkpoint import DEFAULT, find_checkpoint, load_checkpoint, read_config, shipped
+from cmqr.checkpoint import DEFAULT, find_checkpoint, load_checkpoint, name_of, read_config, shipped
 from cmqr.crossroads import World, find_crossing
 from cmqr.data.folder import VideoFolder
 from cmqr.evaluation.run import load_run
@@ -81,7 +81,7 @@ class Studio:
 
     def _offer(self, folder: Path, run: Path | None = None) -> str:
         place = folder.resolve(), run
-        base = name = f"{place[0].name} ({run.resolve().name})" if run else place[0].name
+        base = name = name_of(place[0]) + (f" ({run.resolve().name})" if run else "")
         # The lessons and the examples go by the shipped names, so another folder may not take one.
         taken = {each: (find_checkpoint(each).resolve(), None) for each in shipped()} | self.places
         number = 1
