@@ -2,7 +2,7 @@
 
 import av
 
-from cmqr.files import bundled
+from cmqr.support.files import bundled
 
 SIZES = {"small": (640, 360), "large": (1920, 1080)}
 RATE, SECONDS, LOOPS, COPIES = 25, 10, 60, 4

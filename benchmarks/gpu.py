@@ -6,18 +6,19 @@ python benchmarks/gpu.py --questions FILE --videos DIR
 import argparse
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import torch
 
 import cmqr
-from cmqr.data.examples import Examples, locate
+from cmqr.data.examples import Examples
 from cmqr.data.folder import VideoFolder
-from cmqr.evaluation.run import predict
+from cmqr.data.locating import locate
 from cmqr.features.backbone import Backbone
 from cmqr.features.extraction import extract
-from cmqr.hardware import describe
-from cmqr.progress import silent
+from cmqr.support.hardware import describe
+from cmqr.support.progress import silent
 from cmqr.training.curriculum import Curriculum
 from cmqr.training.loop import Trainer
 from cmqr.training.presets import load_preset
@@ -63,10 +64,9 @@ def main():
     trainer.train_epoch(0, [], silent)
     rate = per_second(len(trainer.usable), lambda: trainer.train_epoch(1, [], silent))
     print(f"training: {rate:.0f} questions/s")
-    predict(model, examples)
-    print(
-        f"evaluation: {per_second(len(examples), lambda: predict(model, examples)):.0f} questions/s"
-    )
+    answer = partial(model.answer_examples, examples)
+    answer()
+    print(f"evaluation: {per_second(len(examples), answer):.0f} questions/s")
     model.explain(first, "what is this?")
     asked = [f"{question.text} now" for question in questions[:30]]
     rate = per_second(len(asked), lambda: [model.explain(first, q) for q in asked])

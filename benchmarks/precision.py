@@ -11,12 +11,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cmqr
+from cmqr.audit.pointing import pointing_test
+from cmqr.audit.when import needle_test
+from cmqr.data.examples import Examples
 from cmqr.data.folder import VideoFolder
-from cmqr.evaluation.audit.pointing import pointing_test
-from cmqr.evaluation.audit.when import needle_test
-from cmqr.evaluation.run import evaluate
-from cmqr.hardware import describe
-from cmqr.progress import silent
+from cmqr.evaluation.run import run_of
+from cmqr.support.hardware import describe
+from cmqr.support.progress import silent
 
 
 def measure(arguments, environment):
@@ -24,7 +25,8 @@ def measure(arguments, environment):
     model, questions = cmqr.load(), cmqr.read_questions(arguments.questions)
     videos = sorted({question.video for question in questions})[: arguments.most]
     asked = [question for question in questions if question.video in videos]
-    run, examples = evaluate(model, asked, VideoFolder([arguments.videos]))
+    examples = Examples(asked, VideoFolder([arguments.videos]), model.backbone)
+    run = run_of(model.answer_examples(examples), model.name)
     needle = needle_test(model.predictor, examples)[0].figure.value
     pointing = pointing_test(model, examples, arguments.trials, silent).figure.value
     print(f"{describe(model.device)}, {len(asked)} questions:", end=" ")

@@ -69,10 +69,10 @@ def random_cases(count):
 def errors(_):
     from cmqr.evaluation.run import Run
     from viz.pages import errors as page
-    from viz.server.datasets import Dataset, Opened
-    from viz.server.studio import Studio
+    from viz.server.datasets import Dataset, OpenRun
+    from viz.server.state import AppState
 
-    studio = Studio()
+    state = AppState()
     actions = {
         "filter": {"filters": {"first word": "who", "outcome": "wrong"}},
         "search": {"search": "dog near"},
@@ -87,11 +87,11 @@ def errors(_):
         run = Run("model", "random", random_cases(count), [])
 
         def view(**parts):
-            return page.View(dataset="big", checkpoint="model", **parts), studio, ""
+            return page.View(dataset="big", checkpoint="model", **parts), state, ""
 
         def open_it(run=run):
-            studio.datasets["big"] = Dataset("random", ["model"], studio.model)
-            studio.datasets["big"].opened["model"] = Opened(run)
+            state.datasets.offered["big"] = Dataset("random", ["model"], state.models)
+            state.datasets.offered["big"].opened["model"] = OpenRun(run)
             page.summary(*view())
 
         times = [
@@ -113,7 +113,7 @@ def training(folder):
     from cmqr.data.question import Question
     from cmqr.features import encoder
     from cmqr.features.backbone import Backbone
-    from cmqr.progress import silent
+    from cmqr.support.progress import silent
     from cmqr.training.curriculum import Curriculum
     from cmqr.training.loop import Trainer
     from cmqr.training.presets import load_preset

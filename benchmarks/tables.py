@@ -16,7 +16,6 @@ from pathlib import Path
 import numpy as np
 
 import cmqr
-from cmqr.checkpoint import load_checkpoint
 from cmqr.crossroads import World
 from cmqr.crossroads.experiment import VARIANTS, shift_test, train_in, variant_preset
 from cmqr.data.folder import VideoFolder
@@ -24,6 +23,7 @@ from cmqr.evaluation import intervals
 from cmqr.evaluation.run import evaluate
 from cmqr.features.config import SIGLIP2
 from cmqr.features.store import slug
+from cmqr.inference.checkpoint import load_checkpoint
 from cmqr.training.presets import load_preset
 from cmqr.training.run import Splits, train
 

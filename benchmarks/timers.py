@@ -132,21 +132,21 @@ def long(folder):
 
 
 def attribution(folder):
-    from cmqr.explain.gradients import integrated_gradients
+    from cmqr.adapters.network.gradients import integrated_gradients
     from cmqr.explain.shapley import shapley_values
     from cmqr.video import VideoFile
 
     model, source = loaded(), VideoFile(folder / "small0.mp4")
 
     def over_questions(work):
-        inquiries = [model.ask(source, question).inquiry for question in NEW_QUESTIONS[:4]]
-        return timed(lambda pair: work(*pair), [(each, each.best) for each in inquiries])
+        probes = [model.ask(source, question).probe for question in NEW_QUESTIONS[:4]]
+        return timed(lambda pair: work(*pair), [(each, each.best) for each in probes])
 
-    def subsets_singly(inquiry, _):
+    def subsets_singly(probe, _):
         import torch
 
         for subset in range(256):
-            inquiry.run(clips=((subset >> torch.arange(8)) & 1).float()[None])
+            probe.run(clips=((subset >> torch.arange(8)) & 1).float()[None])
 
     return {
         "gradients": over_questions(integrated_gradients),
@@ -157,18 +157,17 @@ def attribution(folder):
 
 
 def evaluation(folder):
-    from cmqr import predictor
     from cmqr.data.examples import Examples
     from cmqr.data.folder import VideoFolder
     from cmqr.data.question import Question
-    from cmqr.evaluation.run import predict
+    from cmqr.inference import predictor
 
     model = loaded()
     asked = [Question(str(n), f"small{n % 4}", NEW_QUESTIONS[n % 7], "man") for n in range(256)]
     examples = Examples(asked, VideoFolder([folder]), model.backbone)
-    batched = timed(partial(predict, model), [examples] * 4)
+    batched = timed(model.answer_examples, [examples] * 4)
     predictor.BATCH = 1
-    return {"batched": batched, "singly": timed(partial(predict, model), [examples] * 2)}
+    return {"batched": batched, "singly": timed(model.answer_examples, [examples] * 2)}
 
 
 def page(folder):

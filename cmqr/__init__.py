@@ -9,29 +9,34 @@ why.answer
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
+from cmqr.support.version import __version__
 
 if TYPE_CHECKING:
+    from cmqr.adapters.function import wrap
+    from cmqr.adapters.loading import load
     from cmqr.data.reading import read_questions
-    from cmqr.explain.explainer import Explainer, load
+    from cmqr.explain.explainer import Explainer
     from cmqr.explain.explanation import Explanation
     from cmqr.explain.intervention import Intervention
     from cmqr.video import read_video
 
-__version__ = "0.1.0"
 __all__ = [
     "CmqrError",
     "Explainer",
     "Explanation",
     "Intervention",
+    "__version__",
     "load",
     "read_questions",
     "read_video",
+    "wrap",
 ]
 
 _HOMES = {
     "Explainer": "explain.explainer",
-    "load": "explain.explainer",
+    "load": "adapters.loading",
+    "wrap": "adapters.function",
     "Explanation": "explain.explanation",
     "Intervention": "explain.intervention",
     "read_questions": "data.reading",

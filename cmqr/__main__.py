@@ -1,3 +1,3 @@
-from cmqr.cli import main
+from cmqr.commands.cli import main
 
 main()

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import torch
 
-from cmqr.answers import AnswerList
-from cmqr.explain.inquiry import Inquiry
+from cmqr.adapters.network.probe import NetworkProbe
+from cmqr.answers.distribution import AnswerList
 from cmqr.features.records import Features, Text
-from cmqr.model import Controls, ModelConfig, Network, Shapes
+from cmqr.inference.predictor import Predictor
+from cmqr.model import ModelConfig, Network, Overrides, Shapes
 from cmqr.model.attention import masked_softmax
 from cmqr.model.network import present_clips
 from cmqr.model.records import Branch, Candidates, CoAttentionMaps
 from cmqr.model.selector import SceneSelector
-from cmqr.predictor import Predictor
 
 WORDS, WORD, CLIP, REGION = ("is", "the", "dog", "here"), 2, 5, 1
 STRENGTH = 4.0
@@ -42,9 +42,9 @@ class KnownCause(Network):
         self.prior = 5.0 * (torch.arange(clips) == looks_at)[None]
         self.enough = enough
 
-    def forward(self, features, text, candidates=None, controls=Controls(), read=None):
-        present, nothing = present_clips(features, controls), torch.zeros(1, self.shapes.clips, 8)
-        selection = self.selector(nothing, torch.zeros(1, 8), present, controls, self.prior)
+    def forward(self, features, text, candidates=None, overrides=Overrides(), read=None):
+        present, nothing = present_clips(features, overrides), torch.zeros(1, self.shapes.clips, 8)
+        selection = self.selector(nothing, torch.zeros(1, 8), present, overrides, self.prior)
         words, regions = text.words[..., 0] * text.present, features.regions.flatten(1)
         branches = []
         for clips in (present, selection.mask):
@@ -58,20 +58,20 @@ class KnownCause(Network):
             branches.append(Branch(logits, logits.log_softmax(-1), None, {}, (maps,)))
         return self.conclude(branches, selection)
 
-    def select(self, features, text, controls=Controls()):
-        return self.forward(features, text, None, controls).selection
+    def select(self, features, text, overrides=Overrides()):
+        return self.forward(features, text, None, overrides).selection
 
 
-def inquiry(looks_at=CLIP, shown=None, clips=8, enough=9.0, pinned=None):
+def probe(looks_at=CLIP, shown=None, clips=8, enough=9.0, pinned=None):
     """`shown` gives the strength of the evidence in each clip that has any."""
     regions = torch.zeros(1, clips, 4, 1)
     for clip, strength in ({CLIP: 1.0} if shown is None else shown).items():
         regions[0, clip, REGION] = strength
     features = Features(torch.zeros(1, clips, 1, 1), torch.zeros(1, clips, 1), None, regions)
     predictor = Predictor(KnownCause(looks_at, clips, enough), ())
-    found = Inquiry(
+    found = NetworkProbe(
         predictor, Language(), features, WORDS, Candidates("open"), AnswerList(("no", "yes"))
     )
     if pinned is None:
         return found
-    return replace(found, controls=Controls(selection=torch.eye(clips)[None, pinned]))
+    return replace(found, overrides=Overrides(selection=torch.eye(clips)[None, pinned]))

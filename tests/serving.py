@@ -2,8 +2,8 @@ import socket
 import time
 from contextlib import contextmanager
 
+from viz.launch import start
 from viz.server.access import Access
-from viz.server.launch import start
 
 
 def free_port():
@@ -32,11 +32,11 @@ def unanswered(address, path, body, visitor, announced=None):
 
 
 @contextmanager
-def serving(studio, password=None, key=None):
+def serving(state, password=None, key=None):
     """Runs the app in this process, on loopback, so that it shares the loaded backbones."""
-    server, port = start(studio, "127.0.0.1", free_port(), Access(password, key))
+    server, port = start(state, "127.0.0.1", free_port(), Access(password, key))
     try:
         yield f"http://127.0.0.1:{port}"
     finally:
         server.blocks.close(verbose=False)
-        studio.close()
+        state.close()

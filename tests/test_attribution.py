@@ -6,14 +6,14 @@ import pytest
 import torch
 from captum.attr import ShapleyValues
 
-from cmqr.evaluation.audit.faithfulness import kept_units, probabilities_with
-from cmqr.explain.attribution import attention_of, attribute
-from cmqr.explain.inquiry import Inquiry
+from cmqr.adapters.network.draws import draw_scenes
+from cmqr.adapters.network.probe import NetworkProbe
+from cmqr.audit.deletion import kept_units, probabilities_with
+from cmqr.explain.attribution import attribute
 from cmqr.explain.shapley import shapley_values
-from cmqr.explain.what_if import draw_scenes
-from cmqr.model import Controls
-from cmqr.predictor import Predictor
-from tests.known_cause import CLIP, REGION, inquiry
+from cmqr.inference.predictor import Predictor
+from cmqr.model import Overrides
+from tests.known_cause import CLIP, REGION, probe
 from tests.networks import inputs, mask, network
 
 YES, BLIND = (float(torch.tensor(margin).sigmoid()) for margin in (3.0, -1.0))
@@ -21,13 +21,13 @@ GAIN = log(YES / BLIND)
 
 
 def test_shapley_gives_the_whole_gain_to_the_one_clip_that_matters():
-    assert attribute(inquiry()).shapley == pytest.approx(
+    assert attribute(probe()).shapley == pytest.approx(
         [GAIN * (clip == CLIP) for clip in range(8)], abs=1e-5
     )
 
 
 def test_integrated_gradients_halves_the_gain_between_the_word_and_the_region():
-    found = attribute(inquiry()).integrated_gradients
+    found = attribute(probe()).integrated_gradients
     expected = np.zeros((8, 4))
     expected[CLIP, REGION] = GAIN / 2
     assert np.reshape(found.regions, (8, 4)) == pytest.approx(expected, abs=1e-4)
@@ -38,13 +38,13 @@ def test_integrated_gradients_halves_the_gain_between_the_word_and_the_region():
 
 
 def test_any_candidate_can_be_attributed():
-    found = attribute(inquiry(), "No")
+    found = attribute(probe(), "No")
     assert (found.answer, found.trust.level) == ("no", "against")
     assert found.shapley[CLIP] == pytest.approx(log((1 - YES) / (1 - BLIND)), abs=1e-5)
 
 
 def test_the_removal_tests_have_their_values_on_paper():
-    trust = attribute(inquiry()).trust
+    trust = attribute(probe()).trust
     found = (
         trust.probability,
         trust.scene_only,
@@ -78,12 +78,12 @@ EVERYWHERE = dict.fromkeys(range(8), 1.0)
     ],
 )
 def test_each_verdict_is_reached_where_it_is_true(truth, level, said):
-    trust = attribute(inquiry(**truth), "yes").trust
+    trust = attribute(probe(**truth), "yes").trust
     assert (trust.level, said in trust.verdict) == (level, True), trust.verdict
 
 
 def test_an_answer_that_is_never_likely_gets_no_verdict_on_the_scene():
-    asked = inquiry(shown={CLIP: 0.25})
+    asked = probe(shown={CLIP: 0.25})
     forward = asked.network.forward
 
     def rarer(*inputs):
@@ -98,8 +98,8 @@ def test_an_answer_that_is_never_likely_gets_no_verdict_on_the_scene():
 
 def test_past_twelve_clips_shapley_values_are_sampled_and_lie_within_their_error():
     shown = {CLIP: 0.5, 2: 0.3, 7: 0.4}
-    exact, none = shapley_values(inquiry(shown=shown), "yes")
-    sampled, errors = shapley_values(inquiry(shown=shown, clips=16), "yes")
+    exact, none = shapley_values(probe(shown=shown), "yes")
+    sampled, errors = shapley_values(probe(shown=shown, clips=16), "yes")
     assert none is None
     assert 0 < errors.max() < 0.1
     assert ((sampled[:8] - exact).abs() <= 3 * errors[:8] + 0.03).all()
@@ -108,8 +108,8 @@ def test_past_twelve_clips_shapley_values_are_sampled_and_lie_within_their_error
 
 @pytest.mark.parametrize("unit", ["clips", "words"])
 def test_deleting_by_attention_loses_the_answer_at_once_and_in_reverse_order_last(unit):
-    asked = inquiry()
-    order = attention_of(asked)[unit]
+    asked = probe()
+    order = asked.attention()[unit]
     by_attention, reversed_ = (
         probabilities_with(asked, unit, kept_units(each, 1))[:4] for each in (order, -order)
     )
@@ -118,7 +118,7 @@ def test_deleting_by_attention_loses_the_answer_at_once_and_in_reverse_order_las
 
 
 def test_noise_spreads_the_picks_and_none_leaves_them():
-    quiet, loud = (draw_scenes(inquiry(), noise, seed=0) for noise in (0, 10))
+    quiet, loud = (draw_scenes(probe(), noise, seed=0) for noise in (0, 10))
     assert quiet.picks == [float(clip == CLIP) for clip in range(8)]
     assert 0.1 < loud.picks[CLIP] < 0.4
     assert sum(loud.picks) == pytest.approx(1)
@@ -126,8 +126,10 @@ def test_noise_spreads_the_picks_and_none_leaves_them():
 
 def test_shapley_values_equal_captums_and_sum_to_the_gain_over_no_video():
     model, (features, text) = network(), inputs(batch=1)
-    predictor, kept = Predictor(model, "abcdefg"), Controls(clips=mask(0, 1, 2, 3))
-    asked = Inquiry(predictor, None, features, (), predictor.vocabulary, predictor.listed, kept)
+    predictor, kept = Predictor(model, "abcdefg"), Overrides(clips=mask(0, 1, 2, 3))
+    asked = NetworkProbe(
+        predictor, None, features, (), predictor.vocabulary, predictor.listed, kept
+    )
     vars(asked)["text"] = text
     ours, _ = shapley_values(asked, "c")
 

@@ -5,12 +5,12 @@ import pytest
 import torch
 
 from cmqr import CmqrError
+from cmqr.audit import Audit, audit
+from cmqr.audit.pointing import Mosaic, plan_trials, pointing_test, share_in_tile
+from cmqr.audit.when import needle_test, overlap
 from cmqr.data.examples import Examples
-from cmqr.evaluation.audit import Audit, audit
-from cmqr.evaluation.audit.pointing import Mosaic, plan_trials, pointing_test, share_in_tile
-from cmqr.evaluation.audit.when import needle_test, overlap
 from cmqr.model.records import CoAttentionMaps
-from cmqr.progress import silent
+from cmqr.support.progress import silent
 from cmqr.video import Sampling
 from tests.planted import COLOUR, COLOURS, data, facts
 

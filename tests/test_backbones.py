@@ -11,13 +11,13 @@ from safetensors.torch import load_file, save_file
 
 import cmqr
 from cmqr import CmqrError
-from cmqr.checkpoint import load_checkpoint
 from cmqr.evaluation.run import evaluate, load_run
 from cmqr.features import encoder
 from cmqr.features.backbone import Backbone
 from cmqr.features.config import BackboneConfig
 from cmqr.features.lineup import pinned
-from cmqr.hub import model_folder
+from cmqr.inference.checkpoint import load_checkpoint
+from cmqr.support.hub import model_folder
 from cmqr.video import Stored, VideoFile
 from tests.planted import COLOUR, data, train_on
 from tests.tiny_backbones import Hub, write_backbone

@@ -8,7 +8,7 @@ from cmqr.evaluation.causes import Causes, find_cause
 from cmqr.evaluation.run import load_run
 from cmqr.evaluation.scene_search import Search, search_scenes
 from cmqr.evaluation.tables import luck_note
-from tests.known_cause import CLIP, inquiry
+from tests.known_cause import CLIP, probe
 from tests.runs import run_of
 
 
@@ -29,7 +29,7 @@ def error(answers=("yes",), prediction="no", blind="?"):
     ],
 )
 def test_each_cause_comes_from_its_test_on_a_network_whose_truth_is_known(case, looks_at, name):
-    found = find_cause(case, lambda case: search_scenes(inquiry(looks_at), case.answers))
+    found = find_cause(case, lambda case: search_scenes(probe(looks_at), case.answers))
     assert (found.name, found.clips) == (name, [CLIP] if name == causes.OTHER_SCENE else None)
 
 

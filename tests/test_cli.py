@@ -196,11 +196,11 @@ def test_a_mistake_ends_in_one_sentence(cmqr, tmp_path, arguments, sentence):
 def test_a_classroom_gets_a_key_unless_it_has_a_password_or_is_meant_to_be_open(cmqr, monkeypatch):
     def access(*options):
         served = []
-        monkeypatch.setattr("viz.server.launch.serve", lambda *given: served.extend(given))
+        monkeypatch.setattr("viz.launch.serve", lambda *given: served.extend(given))
         assert cmqr("app", *options)[0] == 0
-        studio, _, access = served
-        studio.close()
-        return studio.shared, access.password, access.key
+        state, _, access = served
+        state.close()
+        return state.shared, access.password, access.key
 
     first, second = access("--classroom"), access("--classroom", "--password", "")
     assert (first[0], len(first[2]), len(second[2])) == (True, 10, 10)

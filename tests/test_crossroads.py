@@ -8,7 +8,7 @@ from cmqr.crossroads.export import write_world
 from cmqr.crossroads.script import COLOURS, WEATHERS
 from cmqr.data.folder import VideoFolder
 from cmqr.evaluation.run import evaluate
-from cmqr.progress import silent
+from cmqr.support.progress import silent
 from cmqr.video import Sampling
 
 

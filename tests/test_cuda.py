@@ -6,7 +6,7 @@ import torch
 
 import cmqr
 from cmqr.data.examples import Examples
-from cmqr.progress import silent
+from cmqr.support.progress import silent
 from cmqr.training.curriculum import Curriculum
 from cmqr.training.loop import Trainer
 from cmqr.training.presets import Preset

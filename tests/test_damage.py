@@ -14,14 +14,14 @@ from safetensors.torch import load_file, save_file
 import cmqr
 import viz
 from cmqr import CmqrError, Explanation
-from cmqr.checkpoint import load_checkpoint
 from cmqr.features import backbone as backbones
 from cmqr.features.backbone import TIMELINE, Backbone
 from cmqr.features.config import BackboneConfig
 from cmqr.features.scene_reader import Prompt
 from cmqr.features.store_v1 import FeatureStoreV1, TextStoreV1
 from cmqr.features.word_vectors import HashedWords
-from cmqr.files import bundled
+from cmqr.inference.checkpoint import load_checkpoint
+from cmqr.support.files import bundled
 from cmqr.video import Stored, VideoFile
 from tests.planted import COLOUR, PRESET
 
@@ -50,10 +50,10 @@ def sql(path, query, *values):
 @pytest.mark.parametrize("entry", ["pixels", TIMELINE])
 def test_a_feature_file_with_a_few_bytes_zeroed_is_made_again(video, tmp_path, entry):
     backbone = Backbone(CONFIG, root=tmp_path)
-    before = backbone.footage(video)
+    before = backbone.watch(video)
     zero(backbone.store.path(entry, video.key), 8, 0.8)
     assert not backbone.has(video)
-    after = backbone.footage(video)
+    after = backbone.watch(video)
     assert after.features.motion.equal(before.features.motion)
     assert after.pictures == before.pictures
     assert backbone.has(video)
@@ -94,7 +94,7 @@ def test_an_earlier_decoders_entry_serves_only_a_run_or_a_video_that_is_gone(
     old, other = tmp_path / "old", VideoFile(planted / "videos/test1.mp4")
     with monkeypatch.context() as earlier:
         earlier.setattr(backbones, "DECODER", backbones.DECODER - 1)
-        Backbone(CONFIG, root=old).footage(video, other.read(CONFIG.sampling))
+        Backbone(CONFIG, root=old).watch(video, other.read(CONFIG.sampling))
     if age == "first release":
         for path in list((old / "features-v2").rename(old / "features-v1").glob("*/*/*")):
             save_file({name: part.clone() for name, part in load_file(path).items()}, path)

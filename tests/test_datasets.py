@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from cmqr import CmqrError
-from cmqr.progress import silent
+from cmqr.support.progress import silent
 from tests.planted import COLOUR
 from viz.server.datasets import OwnFiles
 

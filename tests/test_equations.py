@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from cmqr.model import Controls, ModelConfig
+from cmqr.model import ModelConfig, Overrides
 from cmqr.model.attention import masked_softmax
 from cmqr.model.bilstm import BiLstm
 from cmqr.model.coattention import CoAttentionLayer
@@ -50,7 +50,7 @@ def test_a_masked_position_still_passes_gradient_to_its_mask():
 
 def test_scores_are_the_softmax_of_clip_times_question_as_in_eq_3():
     selector = set_weights(selector_of(k=2), clip_weight=1.0, question_weight=1.0)
-    found = selector(T([[[0.0], [log(2)], [log(5)]]]), T([[1.0]]), torch.ones(1, 3), Controls())
+    found = selector(T([[[0.0], [log(2)], [log(5)]]]), T([[1.0]]), torch.ones(1, 3), Overrides())
     assert_close(found.scores, T([[1, 2, 5]]) / 8)
     assert found.mask.tolist() == [[0, 1, 1]]
 
@@ -63,16 +63,16 @@ def test_the_scenes_size_follows_the_scores(scores, scene):
     selector = set_weights(selector_of(k=3, scene_share=0.2))
     inputs = torch.zeros(1, 4, 1), T([[1.0]]), torch.ones(1, 4)
     assert (
-        selector(*inputs, Controls(), T([scores]).log()).mask[0].nonzero()[:, 0].tolist() == scene
+        selector(*inputs, Overrides(), T([scores]).log()).mask[0].nonzero()[:, 0].tolist() == scene
     )
-    assert selector(*inputs, Controls(k=3), T([scores]).log()).mask.sum() == 3
+    assert selector(*inputs, Overrides(k=3), T([scores]).log()).mask.sum() == 3
 
 
 def test_training_picks_are_hard_and_carry_the_soft_gradient_as_in_eq_4():
     selector = set_weights(selector_of(k=1, selection_gradient=0.3)).train()
     prior = torch.zeros(1, 2, requires_grad=True)
     torch.manual_seed(0)
-    found = selector(torch.zeros(1, 2, 1), T([[1.0]]), torch.ones(1, 2), Controls(), prior)
+    found = selector(torch.zeros(1, 2, 1), T([[1.0]]), torch.ones(1, 2), Overrides(), prior)
     found.mask[0, 0].backward()
     torch.manual_seed(0)
     soft = gumbel_noise((2,)).softmax(0)

@@ -9,9 +9,10 @@ import pytest
 
 import cmqr
 from cmqr import CmqrError
+from cmqr.adapters.network.explainer import NetworkExplainer
 from cmqr.data.folder import VideoFolder
 from cmqr.evaluation.analysis import Analysis
-from cmqr.evaluation.browsing import Browser, Query
+from cmqr.evaluation.browsing import Browser, CaseFilter
 from cmqr.evaluation.run import evaluate, load_run
 from cmqr.evaluation.slices import worst_slices
 from cmqr.evaluation.spreadsheet import cases_csv, to_csv
@@ -83,11 +84,11 @@ def test_missing_and_unreadable_videos_are_listed_and_never_scored(tiny, planted
 
 
 def test_a_portable_run_reproduces_its_predictions_without_the_videos(tiny, noisy, tmp_path):
-    *_, run, examples = noisy
-    run.save(tmp_path / "run", (tiny, examples))
+    *_, run, sheet = noisy
+    run.save(tmp_path / "run", sheet.pack)
     moved = (tmp_path / "run").rename(tmp_path / "laptop")
     again = load_run(moved)
-    model = cmqr.Explainer(
+    model = NetworkExplainer(
         cmqr.load(moved / "checkpoint/tiny").checkpoint, root=tmp_path / "cache", run=moved
     )
     assert Analysis(again).summary == Analysis(run).summary
@@ -100,7 +101,7 @@ def test_a_portable_run_reproduces_its_predictions_without_the_videos(tiny, nois
 
 def test_filters_search_and_order_combine(noisy):
     browser = Browser(Analysis(noisy[2]))
-    query = Query(
+    query = CaseFilter(
         filters={"type": "colour", "outcome": "wrong"},
         search="MAUVE test1",
         sort="video",
@@ -234,7 +235,7 @@ def test_any_accepted_answer_is_right_and_all_are_stored_searched_and_exported(t
     assert run.cases.squared_error[1] == (int(run.cases.prediction[1]) - int(count.answer)) ** 2
     assert f"mauve | {colour.answer}".encode() in cases_csv(run.cases)
     other = Browser(Analysis(run_of(2, answers=[["red"], ["red", "crimson"]])))
-    assert other.find(Query(search="crimson"), {}).tolist() == [1]
+    assert other.find(CaseFilter(search="crimson"), {}).tolist() == [1]
 
 
 def test_ranges_of_one_video_are_separate_cases_but_one_video(tiny, planted, tmp_path):

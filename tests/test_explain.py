@@ -9,9 +9,10 @@ import pytest
 
 import cmqr
 from cmqr import CmqrError, Explanation, Intervention
+from cmqr.adapters.network.explainer import NetworkExplainer
 from cmqr.explain.wording import summarise
 from cmqr.features.backbone import Backbone
-from cmqr.files import bundled
+from cmqr.support.files import bundled
 from viz.examples import examples
 
 REEL, DOG = (examples()[name].source.path for name in ("reel", "dog"))
@@ -69,7 +70,7 @@ def test_the_explanation_has_the_promised_keys_and_every_weight_adds_up(why):
 
 
 def test_the_same_video_and_question_give_the_same_explanation_from_scratch(why, tmp_path):
-    fresh = cmqr.Explainer(cmqr.load().checkpoint, root=tmp_path)
+    fresh = NetworkExplainer(cmqr.load().checkpoint, root=tmp_path)
     fresh.explain(DOG, "is the floor lying on a dog?")
     assert fresh.explain(REEL, QUESTION).to_dict() == why.to_dict()
 

@@ -16,8 +16,8 @@ from cmqr.features.encoder import shared_encoder
 from cmqr.features.extraction import extract
 from cmqr.features.pixels import PixelEncoder
 from cmqr.features.text_store import TextStore
-from cmqr.files import trim_cache
-from cmqr.hub import model_folder
+from cmqr.support.files import trim_cache
+from cmqr.support.hub import model_folder
 from cmqr.video import Sampling, VideoFile
 from tests.planted import PRESET
 from viz.examples import examples

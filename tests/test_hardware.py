@@ -6,8 +6,9 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from cmqr import CmqrError, cli
-from cmqr.hardware import best_device, claim_device, fast_dtype
+from cmqr import CmqrError
+from cmqr.commands import cli
+from cmqr.support.hardware import best_device, claim_device, fast_dtype
 
 
 @pytest.fixture(autouse=True)
@@ -35,8 +36,8 @@ def two_gpus(monkeypatch):
         "device": device,
         "is_bf16_supported": lambda **_: current[-1] == 1,
     }
-    monkeypatch.setattr("cmqr.hardware.torch", SimpleNamespace(**vars(torch)))
-    monkeypatch.setattr("cmqr.hardware.torch.cuda", SimpleNamespace(**imitations))
+    monkeypatch.setattr("cmqr.support.hardware.torch", SimpleNamespace(**vars(torch)))
+    monkeypatch.setattr("cmqr.support.hardware.torch.cuda", SimpleNamespace(**imitations))
     return current
 
 

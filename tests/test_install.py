@@ -66,7 +66,9 @@ def test_an_install_runs_the_main_job_from_an_empty_folder(tmp_path, package):
         package(tmp_path),
     )
     there = {"cwd": empty, "env": os.environ | {"PYTHONPATH": str(site)}}
-    where = "import cmqr.files, viz; print(cmqr.files.bundled('checkpoints'), viz.__file__)"
+    where = (
+        "import cmqr.support.files as files, viz; print(files.bundled('checkpoints'), viz.__file__)"
+    )
     assert run(sys.executable, "-c", where, **there).count(str(site)) == 2
     why = json.loads(
         run(

@@ -15,10 +15,10 @@ import pytest
 
 from tests.planted import write_video
 from tests.serving import free_port, serving
-from viz.server import launch
+from viz import launch
 from viz.server.access import Access
 from viz.server.scratch import Scratch, sweep_leftovers
-from viz.server.studio import Studio
+from viz.server.state import AppState
 
 APP = Path(__file__).parent.parent / "app.py"
 
@@ -48,7 +48,7 @@ def test_the_app_starts_behind_a_proxy_and_leaves_it_for_downloads(proxy, monkey
     monkeypatch.setenv("http_proxy", f"http://{proxy}")
     if bypassed:
         monkeypatch.setenv("no_proxy", bypassed)
-    with serving(Studio()) as address:
+    with serving(AppState()) as address:
         assert httpx.get(f"{address}/learn", timeout=120, trust_env=False).is_success
         assert os.environ.get("no_proxy") == bypassed
 
@@ -63,17 +63,17 @@ def test_the_app_starts_behind_a_socks_proxy(proxy, monkeypatch, tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="it imitates Windows")
 def test_ctrl_c_is_seen_where_it_does_not_end_a_wait(monkeypatch, handlers):
     """`interrupt_main` only marks the signal as pending, which is all that Windows does."""
-    studio, rescued = Studio(), []
+    state, rescued = AppState(), []
     rescue = threading.Timer(60, lambda: (rescued.append(1), os.kill(os.getpid(), signal.SIGTERM)))
     monkeypatch.setattr(launch, "start", lambda *_: (None, 7860))
     monkeypatch.setattr(launch, "_warm_up", lambda _: None)
     pressed = threading.Timer(0.5, _thread.interrupt_main)
-    monkeypatch.setattr(studio.uploads, "expire", pressed.start)
+    monkeypatch.setattr(state.uploads, "expire", pressed.start)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     rescue.start()
-    launch.serve(studio, None, Access())
+    launch.serve(state, None, Access())
     rescue.cancel()
-    assert (rescued, studio.scratch.folder.exists()) == ([], False)
+    assert (rescued, state.scratch.folder.exists()) == ([], False)
 
 
 @contextmanager

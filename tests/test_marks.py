@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from cmqr import CmqrError
+from cmqr.commands.evaluating import evaluate_files
 from cmqr.data.question import Question
-from cmqr.evaluation.command import evaluate_files
 from cmqr.evaluation.keys import Keys, keys_of
 from cmqr.evaluation.marks import Marks, default_path
 from cmqr.evaluation.run import load_run

@@ -5,7 +5,7 @@ import torch
 from torch.testing import assert_close
 
 from cmqr.features.records import Features
-from cmqr.model import CausalModule, Controls, ModelConfig
+from cmqr.model import CausalModule, ModelConfig, Overrides
 from cmqr.model.causal import Stream
 from tests.networks import KINDS, inputs, mask, network
 
@@ -23,9 +23,9 @@ def with_other_clips(features, kept):
 
 @every_kind
 def test_unselected_clips_cannot_reach_the_causal_branch(kind):
-    model, (features, text), pinned = network(kind), inputs(), Controls(selection=mask(1, 4, 5))
-    before = model(features, text, controls=pinned)
-    after = model(with_other_clips(features, pinned.selection), text, controls=pinned)
+    model, (features, text), pinned = network(kind), inputs(), Overrides(selection=mask(1, 4, 5))
+    before = model(features, text, overrides=pinned)
+    after = model(with_other_clips(features, pinned.selection), text, overrides=pinned)
     assert torch.equal(before.causal.logits, after.causal.logits)
     assert not torch.allclose(before.whole.logits, after.whole.logits)
 
@@ -33,13 +33,13 @@ def test_unselected_clips_cannot_reach_the_causal_branch(kind):
 @every_kind
 @pytest.mark.parametrize("kept", [(0, 2, 3, 7), (6,), ()])
 def test_removed_clips_reach_neither_branch_and_are_never_selected(kind, kept):
-    model, (features, text), controls = network(kind), inputs(), Controls(clips=mask(*kept))
-    before = model(features, text, controls=controls)
-    after = model(with_other_clips(features, controls.clips), text, controls=controls)
+    model, (features, text), overrides = network(kind), inputs(), Overrides(clips=mask(*kept))
+    before = model(features, text, overrides=overrides)
+    after = model(with_other_clips(features, overrides.clips), text, overrides=overrides)
     assert torch.equal(before.log_probs, after.log_probs)
     assert before.absent is None or torch.equal(before.absent, after.absent)
     assert before.log_probs.isfinite().all()
-    assert (before.selection.mask <= controls.clips).all()
+    assert (before.selection.mask <= overrides.clips).all()
     assert before.selection.mask[0].sum() == min(model.config.k, len(kept))
 
 
@@ -58,8 +58,10 @@ def test_the_coattention_map_affects_the_answer():
 def test_one_video_broadcast_against_many_controls_equals_one_pass_each(kind):
     model, (features, text) = network(kind), inputs(batch=1)
     masks = torch.cat([mask(0, 1), mask(), mask(*range(8))])
-    together = model(features, text, controls=Controls(clips=masks)).log_probs
-    apart = [model(features, text, controls=Controls(clips=each[None])).log_probs for each in masks]
+    together = model(features, text, overrides=Overrides(clips=masks)).log_probs
+    apart = [
+        model(features, text, overrides=Overrides(clips=each[None])).log_probs for each in masks
+    ]
     assert_close(together, torch.cat(apart), atol=1e-4, rtol=1e-4)
 
 
@@ -88,11 +90,11 @@ def test_the_selector_learns_from_the_causal_branchs_answer(kind):
 
 
 def test_switching_the_global_branch_off_removes_the_dictionary_from_the_answer():
-    model, off = network(), Controls(global_branch=False)
-    before = [model(*inputs(), controls=each).log_probs for each in (off, Controls())]
+    model, off = network(), Overrides(global_branch=False)
+    before = [model(*inputs(), overrides=each).log_probs for each in (off, Overrides())]
     with torch.no_grad():
         model.causal.dictionaries["appearance"].entries.normal_()
-    assert torch.equal(model(*inputs(), controls=off).log_probs, before[0])
+    assert torch.equal(model(*inputs(), overrides=off).log_probs, before[0])
     assert not torch.equal(model(*inputs()).log_probs, before[1])
 
 

@@ -171,7 +171,7 @@ def test_no_video_ends_an_extraction(tmp_path):
         device=torch.device("cpu"),
         config=SimpleNamespace(sampling=Sampling(1, 1, 16)),
         has=lambda source: False,
-        footage=lambda source, video: encoded.append(source.name),
+        watch=lambda source, video: encoded.append(source.name),
     )
     sources = {
         "faulty": Faulty(),

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 import cmqr
-from cmqr.cautions import Doubts
+from cmqr.answers.cautions import Doubts
+from cmqr.audit.absence import absence_tests
+from cmqr.audit.reels import order_tests
+from cmqr.audit.when import needle_test
 from cmqr.data.examples import Examples
-from cmqr.evaluation.audit.absence import absence_tests
-from cmqr.evaluation.audit.reels import order_tests
-from cmqr.evaluation.audit.when import needle_test
 from cmqr.evaluation.run import evaluate
 from cmqr.features.kinds import BUILT_IN
 from cmqr.features.pixels import PixelEncoder

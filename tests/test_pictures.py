@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from cmqr import CmqrError, limits, read_video
+from cmqr import CmqrError, read_video
+from cmqr.support import limits
 from cmqr.video import Sampling, VideoFile
 from cmqr.video.playback import plays_in_browsers, shown_frames, write_mp4
 from tests.media import is_upright, number_in, scene

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from cmqr import CmqrError, read_questions
 from cmqr.data.question import check_options, question_words
 from cmqr.data.table import read_json
-from cmqr.text import normalise_answer
+from cmqr.support.text import normalise_answer
 from tests.test_questions import read
 
 THINGS = ["ball", "stick", "shoe"]

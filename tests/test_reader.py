@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from cmqr import CmqrError, Intervention
-from cmqr.answers import AnswerList, Answers, as_reading
-from cmqr.evaluation.audit import audit
+from cmqr.answers.distribution import AnswerList, Answers
+from cmqr.answers.forms import base_form
+from cmqr.audit import audit
 from cmqr.evaluation.run import evaluate
 from cmqr.explain.what_if import smallest_change
 from cmqr.features.blip import LIKELY, MEAN, STD, Blip
 from cmqr.features.scene_reader import Response
-from cmqr.forms import base_form
+from cmqr.inference.reading import as_reading
 from cmqr.model.close_reading import SLOTS
 from cmqr.video import VideoFile
 from tests.planted import COLOUR, data, facts, write_photo
@@ -101,7 +102,7 @@ def test_forms_are_ranked_as_one_and_a_written_answer_joins_its_family():
     written = Response(torch.zeros(3), ("eats", "yawn", "sleep"), torch.zeros(3), torch.ones(3))
     reading = as_reading([written], [listed], 3, 2)
     columns = torch.tensor([[0.35, 0.1, 0.2, 0.15, 0.19, *[0] * (SLOTS - 3), 0.01]]).log()
-    answers = Answers.of(columns.clamp(min=-1e4), [listed], reading)
+    answers = Answers.of(columns.clamp(min=-1e4), [listed], reading.unlisted)
     assert reading.unlisted == (("eats", "yawn"),)
     assert dict(answers.top(0, 5)) == pytest.approx({"eating": 0.45, "sleep": 0.35, "yawn": 0.19})
     assert answers.shown_as("Eat") == answers.best[0] == "eating"
@@ -155,7 +156,7 @@ def test_gates_of_one_leave_the_reading_as_it_is_and_gates_of_zero_blind_it(read
     reader = reading.backbone.reader
     names = {facts(f"test{n}")[0]: f"test{n}" for n in range(9)}
     first, second, *_ = (
-        reading.ask(VideoFile(planted / f"videos/{name}.mp4"), COLOUR).inquiry.prompt
+        reading.ask(VideoFile(planted / f"videos/{name}.mp4"), COLOUR).probe.prompt
         for name in names.values()
     )
 
@@ -217,15 +218,15 @@ def test_whatever_the_search_promises_is_what_doing_it_gives(reading, planted, d
             more = replace(do, **{part: [*getattr(do, part), *flip.removed]})
             done = reading.explain(source, COLOUR, intervention=more)
             assert done.answers[0] == flip.answer
-            assert done.answer != asked.inquiry.best
+            assert done.answer != asked.probe.best
     # The batches that the search and the Shapley values sift agree with dropping for real.
     kept = torch.tensor([[1.0, 0, 1, 1, 0, 1, 0, 1]])
     really = reading.ask(
         source, COLOUR, intervention=replace(do, drop_clips=[*do.drop_clips, 1, 4, 6])
     )
-    sifted = asked.inquiry.answers_with(kept).log_prob("red").exp()
+    sifted = asked.probe.answers_with(kept).log_prob("red").exp()
     assert_close(
-        sifted, really.inquiry.prediction.answers.log_prob("red")[:1].exp(), atol=0.02, rtol=0
+        sifted, really.probe.prediction.answers.log_prob("red")[:1].exp(), atol=0.02, rtol=0
     )
 
 

@@ -11,13 +11,14 @@ import httpx
 import pytest
 import segno
 
-from cmqr import CmqrError, Explanation, limits
-from cmqr.files import cache_dir, digest
+from cmqr import CmqrError, Explanation
+from cmqr.support import limits
+from cmqr.support.files import cache_dir, digest
 from tests.planted import COLOUR, facts, write_video
 from tests.serving import serving, until
-from viz.server import launch
+from viz import launch
 from viz.server.access import Access
-from viz.server.studio import Studio
+from viz.server.state import AppState
 
 PASSWORD = ("anyone", "sesame")
 SAVED = Path(__file__).parent / "formats/v1/explanation.json"
@@ -26,7 +27,7 @@ SAVED = Path(__file__).parent / "formats/v1/explanation.json"
 @pytest.fixture(scope="module")
 def classroom(tiny, planted):
     with serving(
-        Studio(
+        AppState(
             [str(planted / "tiny")], [], planted / "test.csv", [planted / "videos"], shared=True
         ),
         PASSWORD[1],
@@ -36,7 +37,7 @@ def classroom(tiny, planted):
 
 @pytest.fixture(scope="module")
 def private():
-    with serving(Studio()) as address, httpx.Client(base_url=address, trust_env=False) as client:
+    with serving(AppState()) as address, httpx.Client(base_url=address, trust_env=False) as client:
         yield client
 
 
@@ -120,13 +121,13 @@ def test_by_default_it_listens_on_loopback_and_answers_no_other_site(private, mo
     )
     assert "default-src 'self'" in private.get("/").headers["content-security-policy"]
 
-    def start(studio, host, *_):
+    def start(state, host, *_):
         raise CmqrError(host)
 
     monkeypatch.setattr(launch, "start", start)
     monkeypatch.setattr(launch.signal, "signal", lambda *_: None)
     with pytest.raises(CmqrError, match=r"^127\.0\.0\.1$"):
-        launch.serve(Studio(), None, Access())
+        launch.serve(AppState(), None, Access())
 
 
 def test_a_class_is_given_its_key_in_the_address_and_the_qr_code(capsys):
@@ -138,10 +139,10 @@ def test_a_class_is_given_its_key_in_the_address_and_the_qr_code(capsys):
 
 
 def test_a_class_with_a_key_shows_nothing_without_it(tiny, planted):
-    studio = Studio([], [], planted / "test.csv", [planted / "videos"], shared=True)
+    state = AppState([], [], planted / "test.csv", [planted / "videos"], shared=True)
     paths = "/", "/errors", "/files/base.css", "/api/thumbnail?video=example:dog"
     with (
-        serving(studio, key="abc234") as address,
+        serving(state, key="abc234") as address,
         httpx.Client(base_url=address, timeout=120, trust_env=False) as client,
     ):
         for guess in ("", "abc23", "é"):
@@ -192,7 +193,7 @@ def test_a_saved_explanation_is_parsed_once_while_others_are_answered(classroom,
 
 def test_a_busy_port_gets_one_sentence():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(CmqrError, match="is busy"):
-        launch.start(Studio(), "127.0.0.1", taken.getsockname()[1], Access())
+        launch.start(AppState(), "127.0.0.1", taken.getsockname()[1], Access())
 
 
 def test_a_failed_download_gets_one_sentence_and_the_app_carries_on(private, monkeypatch):
@@ -223,7 +224,7 @@ def test_input_past_a_limit_is_refused(classroom, planted, monkeypatch):
 
 def test_an_evaluation_is_kept_for_the_next_launch_until_a_file_changes(tiny, planted, tmp_path):
     def dataset():
-        return Studio(
+        return AppState(
             [str(planted / "tiny")], [], tmp_path / "own.csv", [planted / "videos"]
         ).dataset("own")
 

@@ -8,6 +8,7 @@ import pytest
 
 import cmqr
 from cmqr import CmqrError
+from cmqr.adapters.network.explainer import NetworkExplainer
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.marks import Marks
 from cmqr.evaluation.run import load_run
@@ -25,7 +26,7 @@ def stored(request, tmp_path):
 def test_a_run_its_checkpoint_and_its_features_give_the_predictions_that_were_saved(stored):
     run = load_run(stored / "run")
     checkpoint = cmqr.load(stored / "run/checkpoint" / run.checkpoint).checkpoint
-    model = cmqr.Explainer(checkpoint, root=stored / "cache", run=stored / "run")
+    model = NetworkExplainer(checkpoint, root=stored / "cache", run=stored / "run")
     assert set(run.cases.task) == {"open", "choice", "count"}
     for case in run.cases.itertuples():
         why = model.explain(Stored(case.content, case.video), case.question, case.options)

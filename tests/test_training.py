@@ -12,11 +12,11 @@ from safetensors.torch import load_file
 
 import cmqr
 from cmqr import CmqrError
-from cmqr.checkpoint import load_checkpoint
 from cmqr.data.everyday import everyday_questions
 from cmqr.data.question import Question
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.run import evaluate
+from cmqr.inference.checkpoint import load_checkpoint
 from cmqr.training.presets import PRESETS, Preset, TrainingConfig, load_preset
 from cmqr.training.run import Splits, train
 from cmqr.training.schedule import learning_rate

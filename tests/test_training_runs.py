@@ -14,10 +14,10 @@ from safetensors.torch import save_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from cmqr import CmqrError
-from cmqr.checkpoint import load_checkpoint
-from cmqr.processes import my_share
-from cmqr.tensor_files import read_tensors
-from cmqr.terminal import print_training
+from cmqr.commands.terminal import print_training
+from cmqr.inference.checkpoint import load_checkpoint
+from cmqr.support.processes import my_share
+from cmqr.support.tensor_files import read_tensors
 from cmqr.training.presets import Preset
 from cmqr.training.run import Splits, train
 from tests.planted import COLOUR, PRESET, SIZES, data
@@ -141,8 +141,8 @@ def test_the_processes_of_each_machine_share_out_every_video(monkeypatch):
 @pytest.mark.parametrize("command", ["extract", "train"])
 def test_two_machines_each_fill_their_cache_and_outwait_torchs_limit(planted, tmp_path, command):
     impatient = (
-        "import datetime, cmqr.cli, torch.distributed.distributed_c10d as d;"
-        "d.default_pg_timeout = datetime.timedelta(milliseconds=1); cmqr.cli.main()"
+        "import datetime, cmqr.commands.cli, torch.distributed.distributed_c10d as d;"
+        "d.default_pg_timeout = datetime.timedelta(milliseconds=1); cmqr.commands.cli.main()"
     )
     options = [f"--preset={planted}/preset.json", f"--videos={planted}/videos", "--json"]
     if command == "train":

@@ -6,11 +6,12 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from cmqr import CmqrError, limits
+from cmqr import CmqrError
+from cmqr.support import limits
 from tests.planted import write_video
 from tests.serving import serving, unanswered, until
 from viz.server import uploads
-from viz.server.studio import Studio
+from viz.server.state import AppState
 from viz.server.uploads import Uploads
 
 
@@ -81,9 +82,9 @@ def test_a_large_saved_explanation_is_refused_before_it_arrives(tmp_path):
 
 def test_cancelled_uploads_delete_nobodys_file_and_leave_no_trace(tmp_path, capfd, caplog):
     write_video(tmp_path / "mine.mp4", "red", 1, 0)
-    studio = Studio(shared=True)
+    state = AppState(shared=True)
     with (
-        serving(studio) as address,
+        serving(state) as address,
         httpx.Client(base_url=address, timeout=120, trust_env=False) as owner,
     ):
         content = (tmp_path / "mine.mp4").read_bytes()
@@ -92,11 +93,11 @@ def test_cancelled_uploads_delete_nobodys_file_and_leave_no_trace(tmp_path, capf
             for visitor in "aaaabbbb":
                 path, size = "/api/upload?name=huge.mp4", limits.UPLOAD_BYTES
                 begun.enter_context(unanswered(address, path, bytes(1024), visitor, size))
-            until(lambda: names(studio.uploads).count("huge.mp4") == 8)
+            until(lambda: names(state.uploads).count("huge.mp4") == 8)
             fifth = owner.post(
                 path, content=content, headers={"cookie": f"cmqr-visitor={'a' * 32}"}
             )
             assert "still arriving" in fifth.json()["error"]
-        until(lambda: names(studio.uploads) == ["mine.mp4"])
+        until(lambda: names(state.uploads) == ["mine.mp4"])
         assert owner.get("/api/play", params={"video": video}).content == content
     assert "Traceback" not in capfd.readouterr().err + caplog.text

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from cmqr import CmqrError, limits, read_video
+from cmqr import CmqrError, read_video
+from cmqr.support import limits
 from cmqr.video import Sampling
 from cmqr.video.picture import from_jpeg
 from cmqr.video.playback import plays_in_browsers, shown_frames, write_mp4

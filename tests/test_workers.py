@@ -11,9 +11,9 @@ import httpx
 import pytest
 
 from cmqr import CmqrError
-from cmqr.progress import Abandoned, abandoned_when, stop_if_abandoned
+from cmqr.support.progress import Abandoned, abandoned_when, stop_if_abandoned
 from tests.serving import serving, unanswered, until
-from viz.server.studio import Studio
+from viz.server.state import AppState
 from viz.server.workers import Jobs, Lane
 
 ASK = {"video": "crossroads:motorbike-98-s0-test-0", "checkpoint": "crossroads-causal"}
@@ -57,13 +57,13 @@ def test_visitors_take_turns_however_much_one_has_queued():
     [
         ("export/svg", "viz.pages.explain.write_export", "rendering"),
         ("smallest-change", "cmqr.explain.what_if.smallest_change", "testing"),
-        ("attribution", "cmqr.explain.attribution.attribute", "testing"),
+        ("attribution", "cmqr.explain.explainer.attribute", "testing"),
     ],
 )
 def test_a_visitor_who_leaves_takes_their_work_along(path, slow, lane, monkeypatch, capfd):
-    studio, endless, body = Studio(shared=True), Endless(), json.dumps({"ask": ASK}).encode()
-    queues = getattr(studio, lane)._queues
-    with serving(studio) as address:
+    state, endless, body = AppState(shared=True), Endless(), json.dumps({"ask": ASK}).encode()
+    queues = getattr(state.lanes, lane)._queues
+    with serving(state) as address:
         with monkeypatch.context() as patch:
             patch.setattr(slow, endless)
             with unanswered(address, f"/api/{path}", body, "a"):
@@ -81,11 +81,11 @@ def test_a_visitor_who_leaves_takes_their_work_along(path, slow, lane, monkeypat
 
 
 def test_stopping_the_app_stops_its_work():
-    studio, endless = Studio(), Endless()
-    studio.rendering.submit(endless, "a", Context())
-    studio.evaluations.status("key", "a", endless)
+    state, endless = AppState(), Endless()
+    state.lanes.rendering.submit(endless, "a", Context())
+    state.lanes.evaluations.status("key", "a", endless)
     until(lambda: endless.started == 2)
-    studio.close()
+    state.close()
     until(lambda: endless.stopped == 2)
 
 

@@ -1,4 +1,4 @@
-"""The `cmqr` command. To the commands of `cmqr.cli` it adds explain, app, check and reports."""
+"""The `cmqr` command. To `python -m cmqr`'s commands it adds explain, app, check and reports."""
 
 import os
 from itertools import count
@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from cmqr import cli
-from cmqr.errors import CmqrError
+from cmqr.commands import cli
+from cmqr.support.errors import CmqrError
 
 Report = Annotated[Path | None, typer.Option(help="Write an HTML report with plots to this file.")]
 Force = Annotated[
@@ -95,14 +95,16 @@ def app(
         raise CmqrError("--questions needs --videos, the folder that its videos are in.")
     cli.check_typed(password)
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    from viz.launch import serve
     from viz.server.access import Access
-    from viz.server.launch import serve
-    from viz.server.studio import Studio
+    from viz.server.state import AppState
 
     space = "SPACE_ID" in os.environ
     keyed = classroom and not (password or no_key or space)
-    studio = Studio(checkpoint or (), run or (), questions, videos or (), shared=classroom or space)
-    serve(studio, port, Access.with_new_key() if keyed else Access(password))
+    state = AppState(
+        checkpoint or (), run or (), questions, videos or (), shared=classroom or space
+    )
+    serve(state, port, Access.with_new_key() if keyed else Access(password))
 
 
 def evaluate(
@@ -150,21 +152,26 @@ def audit(
 def check(checkpoint: cli.CheckpointName = "default") -> None:
     """Download all that is needed and answer one example. After it, cmqr works offline."""
     from cmqr import load
-    from cmqr.hardware import describe
+    from cmqr.adapters.function import NAMED
+    from cmqr.adapters.network.explainer import NetworkExplainer
+    from cmqr.support.hardware import best_device, describe
     from viz.examples import examples
 
     model, example = load(checkpoint), next(iter(examples().values()))
-    model.backbone.load()
-    options = () if "open" in model.checkpoint.config.shapes.tasks else ("a dog", "a cup")
+    model.load()
+    chooses = (
+        isinstance(model, NetworkExplainer) and "open" not in model.predictor.network.shapes.tasks
+    )
+    options = ("a dog", "a cup") if chooses or NAMED.fullmatch(checkpoint) else ()
     why = model.explain(example.source, example.questions[0].text, options)
-    typer.echo(f"Device: {describe(model.device)}\n{why.video}: {why.question}\n{why.summary}")
+    typer.echo(f"Device: {describe(best_device())}\n{why.video}: {why.question}\n{why.summary}")
     for caution in why.cautions:
         typer.echo(f"Caution: {caution.sentence}")
     typer.echo("Everything is downloaded, and cmqr now works offline.")
 
 
 def _check_report(path: Path | None, force: bool) -> None:
-    from cmqr.exporting import check_replaceable
+    from cmqr.support.exporting import check_replaceable
 
     if path is None:
         return
@@ -174,7 +181,7 @@ def _check_report(path: Path | None, force: bool) -> None:
 
 
 def _write_report(path: Path, page: str, force: bool) -> None:
-    from cmqr.exporting import save_export
+    from cmqr.support.exporting import save_export
 
     save_export(path, page.encode(), force)
     cli.say(f"The report is in {path}.", err=True)

@@ -4,7 +4,7 @@ from functools import cache
 
 from pydantic import BaseModel, TypeAdapter
 
-from cmqr.files import bundled
+from cmqr.support.files import bundled
 from cmqr.video import VideoFile
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from cmqr.printable import printable_lines
-from viz.figures import palette
+from cmqr.support.printable import printable_lines
+from viz import palette
 
 STATIC = Path(__file__).parent / "static"
 _templates = Environment(

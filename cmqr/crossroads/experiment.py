@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cmqr.checkpoint import Checkpoint
 from cmqr.crossroads.world import Split, World, find_crossing
 from cmqr.data.examples import Examples
 from cmqr.features.backbone import Backbone
-from cmqr.predictor import Predictor
-from cmqr.progress import Progress, silent
+from cmqr.inference.checkpoint import Checkpoint
+from cmqr.inference.predictor import Predictor
+from cmqr.support.progress import Progress, silent
 from cmqr.training.presets import Preset, load_preset
 
 NO_FRONT_DOOR, SWAPS = "model.front_door=false", "training.swap=rejected"

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from cmqr.crossroads.world import SIZES, World
-from cmqr.files import check_free, replacing
-from cmqr.progress import Progress
+from cmqr.support.files import check_free, replacing
+from cmqr.support.progress import Progress
 from cmqr.video.playback import write_mp4
 
 SIZE = 240

@@ -12,7 +12,7 @@ import numpy as np
 from cmqr.crossroads.drawing import draw_frame
 from cmqr.crossroads.script import COLOURS, SHOT_SECONDS, SHOTS, Script, Shortcut, write_script
 from cmqr.data.question import Question
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 from cmqr.video import Sampling, Source, Video
 from cmqr.video.picture import Picture, to_jpeg
 from cmqr.video.video import PICTURE_SIZE

@@ -10,8 +10,8 @@ from functools import cached_property
 from string import ascii_lowercase
 
 from cmqr.data.columns import Columns, quoted
-from cmqr.errors import CmqrError
-from cmqr.text import normalise_answer
+from cmqr.support.errors import CmqrError
+from cmqr.support.text import normalise_answer
 
 LETTER = re.compile(r"(?:option |choice )?\(?([a-z])\)?")
 NUMBER = re.compile(r"(?:option |choice |a)?(\d{1,2})")

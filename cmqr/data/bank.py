@@ -10,10 +10,10 @@ import torch
 from jaxtyping import Int
 from torch import Tensor
 
-from cmqr.errors import CmqrError
 from cmqr.features.language import Language
 from cmqr.features.records import BULKY, Features, Text
-from cmqr.progress import Progress
+from cmqr.support.errors import CmqrError
+from cmqr.support.progress import Progress
 
 CHUNK = 4096
 
@@ -39,7 +39,7 @@ def _writing(folder: Path) -> Iterator[None]:
         ) from error
 
 
-class Table:
+class DiskRows:
     """Rows on disk, in a file that vanishes with the object; on the GPU, if they fit easily."""
 
     def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype) -> None:
@@ -74,7 +74,7 @@ class ClipBank:
     """Every distinct clip is a row, so that splicing videos is only a matter of row numbers."""
 
     def __init__(self, videos: Iterable[Features], folder: Path, device: torch.device) -> None:
-        self._tables: dict[str, Table] = {}
+        self._tables: dict[str, DiskRows] = {}
         rows = []
         for features in videos:
             clips = len(features.motion)
@@ -82,7 +82,7 @@ class ClipBank:
             for name, part in features.parts().items():
                 if name not in self._tables:
                     dtype = torch.float8_e4m3fn if name in BULKY else torch.float16
-                    self._tables[name] = Table(folder, device, dtype)
+                    self._tables[name] = DiskRows(folder, device, dtype)
                 first = self._tables[name].append(part[:1] if still else part)
             rows.append(first + np.arange(clips) * (not still))
         self.rows: Int[np.ndarray, "video clip"] = np.array(rows)
@@ -120,7 +120,9 @@ class TextBank:
         progress: Progress,
     ) -> None:
         self.device = device
-        self._words, self._sentences = (Table(language.root, device, torch.float16) for _ in "ws")
+        self._words, self._sentences = (
+            DiskRows(language.root, device, torch.float16) for _ in "ws"
+        )
         self._lengths = np.array([len(words) for words in questions])
         self._word_rows = np.zeros((len(questions), self._lengths.max()), np.int64)
         known: dict[Hashable, int] = {}

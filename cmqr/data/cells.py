@@ -9,8 +9,8 @@ import unicodedata
 from contextlib import suppress
 from typing import Any
 
-from cmqr.errors import CmqrError
-from cmqr.text import check_whole, normalise_answer
+from cmqr.support.errors import CmqrError
+from cmqr.support.text import check_whole, normalise_answer
 
 QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 PYTHON_LIST = re.compile(rf"(?:{QUOTED}[\s,]*)+")

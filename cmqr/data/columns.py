@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 
 POSITIONS = (
     "answer_from_0 answer_from_1 answer_idx answer_index answer_letter answer_key answer_id "

@@ -11,18 +11,19 @@ import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
-from cmqr.data.bank import CHUNK, ClipBank, Table, TextBank, on_device
+from cmqr.data.bank import CHUNK, ClipBank, DiskRows, TextBank, on_device
 from cmqr.data.folder import Library
+from cmqr.data.locating import locate, none_usable
 from cmqr.data.question import Question
-from cmqr.errors import CmqrError
 from cmqr.features.backbone import Backbone
 from cmqr.features.extraction import extract
 from cmqr.features.records import Features, Text
 from cmqr.features.scene_reader import Prompt, Response
 from cmqr.model.config import Task
-from cmqr.progress import Progress, silent
-from cmqr.recent import Recent
-from cmqr.video import Source, VideoFile
+from cmqr.support.errors import CmqrError
+from cmqr.support.progress import Progress, silent
+from cmqr.support.recent import Recent
+from cmqr.video import Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,21 +38,6 @@ class Batch:
     questions: Sequence[Question]
     respond: Callable[[Sequence[tuple[int, ...]]], list[Response | None]]
     """Has the reader read each row's scene."""
-
-
-def locate(
-    questions: Sequence[Question], library: Library
-) -> tuple[dict[str, Source], dict[str, str]]:
-    """The questions' videos or ranges by name, and the cause for each that is not there."""
-    found, missing = {}, {}
-    for name, question in {question.excerpt: question for question in questions}.items():
-        try:
-            found[name] = source = library(question.video)
-            if question.span and isinstance(source, VideoFile):
-                found[name] = replace(source, span=question.span)
-        except CmqrError as error:
-            missing[name] = str(error)
-    return found, missing
 
 
 def under_one_name(questions: Sequence[Question], library: Library) -> list[Question]:
@@ -86,8 +72,7 @@ class Examples:
         self.questions = [q for q in questions if q.excerpt in self.sources]
         self.set_aside = [q for q in questions if q.excerpt not in self.sources]
         if not self.questions:
-            cause = next(iter(self.unreadable.values()), "There are no questions.")
-            raise CmqrError(f"None of the videos could be used: {cause[0].lower()}{cause[1:]}")
+            raise none_usable(self.unreadable)
 
         self.backbone, self.device = backbone, backbone.device
         # Two names for one content are one video, for splicing and for intervals alike.
@@ -186,7 +171,7 @@ class Examples:
         for row, question in zip(self._option_rows, self.questions, strict=True):
             row[: len(question.options)] = [numbers.get(option, -1) for option in question.options]
         if texts:
-            self._options = Table(self.backbone.root, self.device, torch.float16)
+            self._options = DiskRows(self.backbone.root, self.device, torch.float16)
             for start in range(0, len(texts), CHUNK):
                 chunk = texts[start : start + CHUNK]
                 self._options.append(self.backbone.language.answers(chunk, True, progress))

@@ -14,7 +14,7 @@ from cmqr.data.columns import Columns
 from cmqr.data.question import Question
 from cmqr.data.table import Row, columns_of, read_json, read_text
 from cmqr.data.vqa import normalise_vote
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 
 
 class Format:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cmqr.data.question import Question
 from cmqr.data.things import ACTIONS, SIGHTS, THINGS, things_in
-from cmqr.text import split_words
+from cmqr.support.text import split_words
 
 MENTIONS, QUESTIONS_A_MENTION = 3, 4
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cmqr.data.columns import Columns, fit
 from cmqr.data.table import Row, columns_of, read_rows
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 
 HALF = re.compile(
     r"(?<![a-z])(q|questions?|a|ans|answers?|annotations?|openended)(?![a-z])|[^a-z\d]"

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from cmqr import limits
 from cmqr.data.folder import without_extension
 from cmqr.data.vqa import normalise_vote
-from cmqr.errors import CmqrError
-from cmqr.text import check_whole, normalise_answer, split_words
+from cmqr.support import limits
+from cmqr.support.errors import CmqrError
+from cmqr.support.text import check_whole, normalise_answer, split_words
 
 
 def question_words(text: str) -> tuple[str, ...]:

@@ -13,8 +13,8 @@ from cmqr.data.formats import format_of
 from cmqr.data.pairs import with_other_half
 from cmqr.data.question import Question, check_options, question_words
 from cmqr.data.table import Row, columns_of, read_rows
-from cmqr.errors import CmqrError
-from cmqr.text import normalise_answer, plain_answer
+from cmqr.support.errors import CmqrError
+from cmqr.support.text import normalise_answer, plain_answer
 
 COUNT_DIGITS = 9
 NUMBER_DIGITS = 100

@@ -15,7 +15,7 @@ from typing import Any
 
 from cmqr.data.cells import is_filled, text_of
 from cmqr.data.workbook import read_parquet, read_sheets
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 30

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from cmqr.text import plain_answer
+from cmqr.support.text import plain_answer
 
 ARTICLES = {"a", "an", "the"}
 

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 
 
 def read_sheets(path: Path) -> dict[str, list[list[Any]]]:

@@ -13,7 +13,7 @@ from cmqr.evaluation import intervals
 from cmqr.evaluation.calibration import BINS, calibration_error, confidence_bin
 from cmqr.evaluation.run import Run
 from cmqr.evaluation.slices import Members, slice_table, worst_slices
-from cmqr.text import normalise_answer, split_words
+from cmqr.support.text import normalise_answer, split_words
 
 TABLES = ("type", "first word", "answer frequency", "answer list", "video length", "caution")
 AFTER_ANSWERING = {"caution"}

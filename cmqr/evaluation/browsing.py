@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from cmqr.errors import CmqrError
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.marks import Mark
 from cmqr.evaluation.slices import Members
+from cmqr.support.errors import CmqrError
 
 Column = Literal[
     "case", "video", "question", "answer", "prediction", "confidence", "no_video_prediction"
 ]
 
 
-class Query(BaseModel):
+class CaseFilter(BaseModel):
     filters: dict[str, str] = {}
     """From a dimension, such as `first word`, to one of its slices."""
     search: str = Field(default="", max_length=200)
@@ -55,7 +55,7 @@ class Browser:
         return {key: position for position, key in enumerate(self.cases.case.tolist())}
 
     def find(
-        self, query: Query, more: Mapping[str, Members], marks: Sequence[Mark] = ()
+        self, query: CaseFilter, more: Mapping[str, Members], marks: Sequence[Mark] = ()
     ) -> pd.Index:
         """The matching cases' row numbers in the run.
 

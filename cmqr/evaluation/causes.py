@@ -8,16 +8,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from cmqr import __version__
-from cmqr.errors import CmqrError
 from cmqr.evaluation import intervals
-from cmqr.evaluation.checksum import checksum
 from cmqr.evaluation.run import Run
 from cmqr.evaluation.scene_search import Search, search_case
 from cmqr.evaluation.synonyms import near_synonyms
 from cmqr.explain.explainer import Explainer
-from cmqr.files import cache_dir, replacing
-from cmqr.progress import Progress, silent
+from cmqr.support.checksum import checksum
+from cmqr.support.errors import CmqrError
+from cmqr.support.files import cache_dir, replacing
+from cmqr.support.progress import Progress, silent
+from cmqr.support.version import __version__
 from cmqr.video import Source
 
 FORMAT = 1

@@ -14,9 +14,9 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 import platformdirs
 
-from cmqr.errors import CmqrError
-from cmqr.evaluation.checksum import checksum
 from cmqr.evaluation.keys import Keys, case_key
+from cmqr.support.checksum import checksum
+from cmqr.support.errors import CmqrError
 
 FORMAT = 2
 LONGEST = {"tag": 60, "note": 5000}

@@ -2,9 +2,8 @@
 
 import json
 import math
-import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,20 +12,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmqr.checkpoint import FILES
-from cmqr.data.examples import Examples
 from cmqr.data.folder import Library
 from cmqr.data.question import Question
 from cmqr.data.table import read_json
-from cmqr.errors import CmqrError
 from cmqr.evaluation import run_v1
-from cmqr.evaluation.answering import answer_all
-from cmqr.evaluation.checksum import checksum
 from cmqr.evaluation.keys import Keys, keys_of
 from cmqr.evaluation.spreadsheet import cases_csv
 from cmqr.explain.explainer import Explainer
-from cmqr.files import check_free, scratch_beside
-from cmqr.progress import Progress, silent
+from cmqr.explain.replies import AnswerSheet
+from cmqr.support.checksum import checksum
+from cmqr.support.errors import CmqrError
+from cmqr.support.files import check_free, scratch_beside
+from cmqr.support.progress import Progress, silent
 from cmqr.video import Source, VideoFile
 
 FORMAT = 2
@@ -46,8 +43,8 @@ class Run:
     def keys(self) -> Keys:
         return Keys(self.cases.case.tolist())
 
-    def save(self, folder: Path, features: tuple[Explainer, Examples] | None = None) -> "Run":
-        """With `features` the folder is portable: it gets the checkpoint, features and pictures."""
+    def save(self, folder: Path, pack: Callable[[Path], None] | None = None) -> "Run":
+        """With an answer sheet's `pack` the folder is for people, and for other machines."""
         check_free(folder)
         about = {
             "format": FORMAT,
@@ -62,9 +59,9 @@ class Run:
             (draft / "predictions.jsonl").write_text(lines, "utf-8")
             sealed = about | {"checksum": _checksum(about, lines)}
             (draft / "run.json").write_text(json.dumps(sealed, indent=1))
-            if features is not None:
+            if pack is not None:
                 (draft / "predictions.csv").write_bytes(cases_csv(self.cases))
-                _make_portable(draft, *features)
+                pack(draft)
             draft.replace(folder)
         return replace(self, folder=folder)
 
@@ -72,21 +69,6 @@ class Run:
 def _checksum(about: dict[str, Any], lines: str) -> str:
     """Renaming the data set in `run.json`, to compare two runs, does no harm and is left out."""
     return checksum(about["checkpoint"], about["unreadable"], lines)
-
-
-def _make_portable(folder: Path, model: Explainer, examples: Examples) -> None:
-    original = model.checkpoint.folder
-    assert original is not None
-    copy = folder / "checkpoint" / model.checkpoint.name
-    copy.mkdir(parents=True)
-    for name in FILES:
-        if (original / name).exists():
-            shutil.copyfile(original / name, copy / name)
-    model.backbone.copy_videos(examples.videos, folder)
-    options = [option or "none" for question in examples.questions for option in question.options]
-    model.backbone.language.copy(
-        [question.words for question in examples.questions], options, folder
-    )
 
 
 def load_run(folder: Path) -> Run:
@@ -116,23 +98,17 @@ def evaluate(
     library: Library,
     dataset: str = "",
     progress: Progress = silent,
-) -> tuple[Run, Examples]:
-    examples = Examples(questions, library, model.backbone, progress)
-    return predict(model, examples, dataset, progress), examples
+) -> tuple[Run, AnswerSheet]:
+    sheet = model.answer_all(questions, library, progress)
+    return run_of(sheet, model.name, dataset), sheet
 
 
-def predict(
-    model: Explainer, examples: Examples, dataset: str = "", progress: Progress = silent
-) -> Run:
-    replies = answer_all(model, examples, progress)
-    places = {answer: place for place, answer in enumerate(model.checkpoint.answers, 1)}
-    durations = [model.backbone.duration(source) for source in examples.videos]
-    seen, rows = model.checkpoint.config.trained_on, []
-    for question, key, video, reply in zip(
-        examples.questions, keys_of(examples.questions), examples.video_of, replies, strict=True
+def run_of(sheet: AnswerSheet, name: str, dataset: str = "") -> Run:
+    places, rows = {answer: place for place, answer in enumerate(sheet.listed or (), 1)}, []
+    for question, key, reply in zip(
+        sheet.questions, keys_of(sheet.questions), sheet.replies, strict=True
     ):
-        source = examples.source_of(question)
-        whole = source.whole
+        source = sheet.sources[question.excerpt]
         listed = [places[answer] for answer in question.answers if answer in places]
         rows.append(
             {
@@ -153,19 +129,19 @@ def predict(
                 "type": question.type,
                 "task": reply.task,
                 "answer_rank": min(listed, default=0) if reply.task == "open" else 0,
-                "duration": round(durations[video], 3),
-                "trained_on": seen.includes(question, whole),
+                "duration": round(reply.duration, 3),
+                "trained_on": reply.trained_on,
                 "content": source.key,
-                "whole_video": whole.key,
+                "whole_video": source.whole.key,
                 "case": key,
             }
         )
-    lost = Counter(question.video for question in examples.set_aside)
+    lost = Counter(question.video for question in sheet.set_aside)
     unreadable = [
         {"video": name, "cause": cause, "questions": lost[name]}
-        for name, cause in examples.unreadable.items()
+        for name, cause in sheet.unreadable.items()
     ]
-    return Run(model.checkpoint.name, dataset, pd.DataFrame(rows), unreadable)
+    return Run(name, dataset, pd.DataFrame(rows), unreadable)
 
 
 def with_span(source: Source, span: Sequence[Any] | None) -> Source:

@@ -93,8 +93,10 @@ def worst_slices(
     # A slice that is all wrong never varies, so its error is at least that of independent cases.
     error = np.maximum(np.nanstd(gaps[:, :-1], axis=0), correct.std() / np.sqrt(sizes)).clip(1e-9)
     p_values = special.stdtr(np.maximum(videos[:-1] - 1, 1), -(rest - sums / sizes) / error)
+    from statsmodels.stats.multitest import multipletests  # It is slow to load.
+
     order = p_values.argsort()
-    corrected = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    corrected = multipletests(p_values[order], method="holm", is_sorted=True)[1]
     weak: list[tuple[int, float]] = []
     for i, p in zip(order, corrected, strict=True):
         if p >= 0.05 or len(weak) == most:

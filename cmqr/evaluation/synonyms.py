@@ -3,7 +3,7 @@
 A list, because a text tower's cosine puts "man" as near to "woman" as to "guy".
 """
 
-from cmqr.text import normalise_answer
+from cmqr.support.text import normalise_answer
 
 GROUPS = [
     set(line.split())

@@ -1,13 +1,10 @@
-"""Evaluations and audits as rows of text, for the terminal and for reports alike."""
+"""Evaluations as rows of text, for the terminal and for reports alike."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cmqr.evaluation.intervals import FEWEST_VIDEOS, Estimate
-
-if TYPE_CHECKING:
-    from cmqr.evaluation.audit import Audit
 
 TERMINAL_ROWS = 24
 SLICE_NOTES = {
@@ -201,28 +198,3 @@ def luck_note(causes: dict[str, Any]) -> str:
         f"and an equally likely wrong answer in {causes['matched_wrong_answer_rate']:.0%}. "
         f"{verdict}"
     )
-
-
-def audit_table(audit: "Audit") -> Table:
-    rows: list[tuple[str, ...]] = []
-    for finding in audit.findings:
-        gaps = {
-            name: f"; the model minus this, {each.text('+' + finding.form)}"
-            for name, each in finding.differences.items()
-        }
-        controls = [
-            f"{name}: {each.text(finding.form)}{gaps.get(name, '')}"
-            for name, each in finding.controls.items()
-        ]
-        chance = [] if finding.chance is None else [f"chance: {finding.chance:{finding.form}}"]
-        rows.append(
-            (
-                finding.name,
-                f"{finding.count:,}",
-                finding.figure.text(finding.form),
-                "\n".join(controls + chance),
-            )
-        )
-    title = f"Audit of {audit.about['checkpoint']} on {audit.about['dataset']}"
-    note = " ".join([*set_apart(audit.about), *audit.skipped])
-    return Table(title, ("test", "n", "model (95% interval)", "controls"), rows, note)

@@ -3,34 +3,38 @@
 import torch
 from torch import Tensor
 
+from cmqr.explain.describing import listed
 from cmqr.explain.explanation import Attribution, IntegratedGradients
-from cmqr.explain.gradients import evidence, integrated_gradients
-from cmqr.explain.inquiry import Inquiry
+from cmqr.explain.occlusion import Paint, best_scene, occlude
+from cmqr.explain.probe import Probe
 from cmqr.explain.shapley import shapley_values
 from cmqr.explain.trust import assess
-from cmqr.explain.views import listed
 
 
-def attribute(inquiry: Inquiry, answer: str | None = None) -> Attribution:
-    """Attributes any candidate answer; the best, if none is named."""
-    answer = inquiry.candidate(answer)
-    gradients, (shapley, errors) = (
-        integrated_gradients(inquiry, answer),
-        shapley_values(inquiry, answer),
-    )
-    attribution = attribution_of(inquiry, gradients, shapley)
-    agreement = {
-        unit: rank_correlation(each, attribution[unit])
-        for unit, each in attention_of(inquiry).items()
-    }
-    marked = evidence(inquiry, answer)
+def attribute(probe: Probe, answer: str | None = None, paint: Paint | None = None) -> Attribution:
+    """Attributes any candidate answer; the best, if none is named.
+
+    Words and regions get their shares from gradients or, for a model with none, from occlusion.
+    """
+    answer = probe.candidate(answer)
+    gradients, (shapley, errors) = probe.gradients(answer), shapley_values(probe, answer)
+    occlusion, marked, best, agreement = None, probe.evidence(answer), None, {}
+    if gradients is None:
+        best = best_scene(probe, answer, shapley)
+        occlusion, marked = occlude(probe, answer, best, paint)
+    else:
+        shares = attribution_of(probe, gradients, shapley)
+        agreement = {
+            unit: rank_correlation(each, shares[unit]) for unit, each in probe.attention().items()
+        }
     return Attribution(
         answer=answer,
         integrated_gradients=gradients,
+        occlusion=occlusion,
         shapley=listed(shapley),
         shapley_error=None if errors is None else listed(errors),
         evidence=None if marked is None else listed(marked),
-        trust=assess(inquiry, answer, agreement),
+        trust=assess(probe, answer, agreement, best),
     )
 
 
@@ -46,24 +50,10 @@ def rank_correlation(first: Tensor, second: Tensor) -> float | None:
     return round(float(torch.corrcoef(torch.stack(ranks))[0, 1]), 4)
 
 
-def attention_of(inquiry: Inquiry) -> dict[str, Tensor]:
-    """The model's own weight for each clip, region and unmasked word, where it has one."""
-    trace, weights = inquiry.trace, {}
-    if trace.selection is not None:
-        weights["clips"] = inquiry.shown(trace.selection.scores[0])
-    for maps in trace.whole.coattention[-1:]:
-        if maps.word_to_region is not None:
-            by_clip = maps.word_to_region[0].mean((0, 1)).view(inquiry.features.motion.shape[1], -1)
-            weights["regions"] = inquiry.shown(by_clip).flatten()
-        if maps.region_to_word is not None:
-            weights["words"] = maps.region_to_word[0].mean((0, 1))
-    return {unit: each.cpu() for unit, each in weights.items()}
-
-
 def attribution_of(
-    inquiry: Inquiry, gradients: IntegratedGradients, shapley: Tensor
+    probe: Probe, gradients: IntegratedGradients, shapley: Tensor
 ) -> dict[str, Tensor]:
-    shares = {"clips": shapley, "words": torch.tensor(gradients.words)[inquiry.kept_words]}
+    shares = {"clips": shapley, "words": torch.tensor(gradients.words)[probe.kept_words]}
     return shares | (
         {"regions": torch.tensor(gradients.regions).flatten()} if gradients.regions else {}
     )

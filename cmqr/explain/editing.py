@@ -1,24 +1,24 @@
-"""Interventions on the input: other words, other clips, other pixels."""
+"""Interventions on the input: other words and other pixels."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from jaxtyping import Bool
+from jaxtyping import Bool, UInt8
 from torch import Tensor
 
 from cmqr.data.question import question_words
-from cmqr.errors import CmqrError
 from cmqr.explain.intervention import Intervention, VideoLike
-from cmqr.features.backbone import Backbone
-from cmqr.features.records import Features, Footage
-from cmqr.text import split_words
+from cmqr.support.errors import CmqrError
+from cmqr.support.text import split_words
 from cmqr.video import Source, VideoFile
 from cmqr.video.picture import from_jpeg, to_jpeg
 
 GREY = 127
+
+Cells = Bool[Tensor, "row column"]
+"""A square grid over a frame, of any size."""
 
 
 def as_source(video: VideoLike, span: tuple[float, float] | None = None) -> Source:
@@ -42,34 +42,20 @@ def edited_words(
     return question_words(" ".join(edited)), masked
 
 
-def with_clips(
-    footage: Footage, clips: Sequence[int], features: Features, pictures: Sequence[bytes]
-) -> Footage:
-    """A copy in which `clips` have other features and pictures."""
-    index = torch.tensor(clips, dtype=torch.long)
-    parts = {
-        name: own.index_copy(0, index, getattr(features, name))
-        for name, own in footage.features.parts().items()
-    }
-    new = dict(zip(clips, pictures, strict=True))
-    shown = tuple(new.get(clip, own) for clip, own in enumerate(footage.pictures))
-    return replace(footage, features=Features(**parts), pictures=shown)
+def blanked_cells(intervention: Intervention, grid: int) -> dict[int, Cells]:
+    cells = {clip: torch.zeros(grid, grid, dtype=torch.bool) for clip, *_ in intervention.blank}
+    for clip, row, column in intervention.blank:
+        cells[clip][row, column] = True
+    return cells
 
 
-def borrow(footage: Footage, donor: Footage, clips: Sequence[int]) -> Footage:
-    return with_clips(
-        footage, clips, donor.features[list(clips)], [donor.pictures[c] for c in clips]
-    )
+def greyed(pixels: UInt8[np.ndarray, "*frame height width 3"], grey: Cells) -> np.ndarray:
+    pixels = pixels.copy()
+    sides = zip(pixels.shape[-3:-1], grey.shape, strict=True)
+    rows, columns = (((np.arange(side) + 1) * cells - 1) // side for side, cells in sides)
+    pixels[..., grey.numpy()[rows][:, columns], :] = GREY
+    return pixels
 
 
-def blanked(
-    backbone: Backbone, source: Source, picture: bytes, clip: int, grey: Bool[Tensor, "row column"]
-) -> tuple[Features, bytes]:
-    """Edits the pixels: masking a region's vector would leave its object in the other features."""
-    frames = source.frames(backbone.config.sampling)[clip : clip + 1].copy()
-    shown = from_jpeg(picture)
-    for pixels in (frames, shown):
-        sides = zip(pixels.shape[-3:-1], grey.shape, strict=True)
-        rows, columns = (((np.arange(side) + 1) * cells - 1) // side for side, cells in sides)
-        pixels[..., grey.numpy()[rows][:, columns], :] = GREY
-    return backbone.encode(frames), to_jpeg(shown)
+def greyed_picture(jpeg: bytes, grey: Cells) -> bytes:
+    return to_jpeg(greyed(from_jpeg(jpeg), grey))

@@ -1,45 +1,38 @@
-"""A checkpoint with its backbone: ask it a question, and it says why."""
+"""Any model, as explaining and evaluating see it: ask it a question, and it says why."""
 
-from collections.abc import Sequence
-from functools import cached_property, partial
-from pathlib import Path
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Generic, Self
 
-import torch
-
-from cmqr.checkpoint import DEFAULT, Checkpoint, load_checkpoint
-from cmqr.data.question import check_options, question_words
-from cmqr.explain import views
-from cmqr.explain.asked import Asked, batched
+from cmqr.data.folder import Library
+from cmqr.data.question import Question, check_options, question_words
+from cmqr.explain.attribution import attribute
+from cmqr.explain.datapoint import Datapoint, ItsClips, ItsProbe
 from cmqr.explain.describing import describe
-from cmqr.explain.editing import as_source
-from cmqr.explain.explanation import Explanation
-from cmqr.explain.inquiry import Inquiry
-from cmqr.explain.intervening import Intervener
+from cmqr.explain.editing import Cells, as_source, blanked_cells, edited_words
+from cmqr.explain.explanation import Attribution, Explanation
 from cmqr.explain.intervention import Intervention, VideoLike
-from cmqr.features.backbone import Backbone
-from cmqr.features.records import Footage
-from cmqr.hardware import best_device
-from cmqr.predictor import Predictor
-from cmqr.recent import Recent
+from cmqr.explain.probe import NO_SCENE
+from cmqr.explain.replies import AnswerSheet
+from cmqr.explain.what_if import SmallestChange, smallest_change
+from cmqr.support.errors import CmqrError
+from cmqr.support.progress import Progress, silent, while_wanted
+from cmqr.support.recent import Recent
 from cmqr.video import Source
 
 
-class Explainer:
-    """Safe to share between threads. The same video and question give the same explanation."""
+class Explainer(ABC, Generic[ItsClips, ItsProbe]):
+    """Safe to share between threads. The same video and question give the same explanation.
 
-    def __init__(
-        self, checkpoint: Checkpoint, root: Path | None = None, run: Path | None = None
-    ) -> None:
-        """`root` and `run` are as for `Backbone`."""
-        self.checkpoint = checkpoint
-        self.device = checkpoint.network.temperature.device
-        self.backbone = Backbone(checkpoint.config.backbone, self.device, root, run)
-        self.predictor = Predictor(checkpoint.network, checkpoint.answers)
-        self._footage = Recent[Footage](96)
-        self._asked = Recent[Asked](16)
-        self.intervene = Intervener(
-            self.backbone, checkpoint.config.views, lambda video: self.footage(as_source(video))
-        )
+    A kind of model supplies the abstract methods, and its `Probe`. The rest is written once.
+    """
+
+    def __init__(self, name: str, views: Sequence[str] = (), videos_kept: int = 96) -> None:
+        self.name, self.views = name, views
+        self._videos = Recent[ItsClips](videos_kept)
+        self._datapoints = Recent[Datapoint[ItsClips, ItsProbe]](16)
 
     def explain(
         self,
@@ -52,20 +45,31 @@ class Explainer:
         attribution: bool | str = False,
     ) -> Explanation:
         """`span` reads only those seconds. `attribution` may name the answer to attribute."""
-        asked = self.ask(as_source(video, span), question, options, intervention)
-        why = self.describe(asked)
+        point = self.ask(as_source(video, span), question, options, intervention)
+        why = self.describe(point)
         if attribution is False:
             return why
-        from cmqr.explain.attribution import attribute
-
-        found = attribute(asked.inquiry, None if attribution is True else attribution)
+        found = self.attribute(point, None if attribution is True else attribution)
         return why.model_copy(update={"attribution": found})
 
-    def footage(self, source: Source) -> Footage:
-        return self._footage.get(source.key, partial(self.backbone.footage, source))
+    def smallest_change(
+        self,
+        video: VideoLike,
+        question: str,
+        options: Sequence[str] = (),
+        *,
+        intervention: Intervention | None = None,
+        span: tuple[float, float] | None = None,
+    ) -> SmallestChange:
+        """The fewest clips, and the fewest words, whose removal changes the answer."""
+        point = self.ask(as_source(video, span), question, options, intervention)
+        return smallest_change(point, self.intervene)
+
+    def watch(self, source: Source) -> ItsClips:
+        return self._videos.get(source.key, partial(self._watch, source))
 
     def has_seen(self, source: Source) -> bool:
-        return source.key in self._footage
+        return source.key in self._videos
 
     def ask(
         self,
@@ -73,52 +77,105 @@ class Explainer:
         question: str,
         options: Sequence[str] = (),
         intervention: Intervention | None = None,
-    ) -> Asked:
+    ) -> Datapoint[ItsClips, ItsProbe]:
         """Checks the question, then encodes it and the video, with the intervention applied."""
         options = tuple(option.strip() for option in options or ())
         words = question_words(question)
         check_options(options)
         key = source.key, source.name, question, options
-        asked = self._asked.get(key, partial(self._prepare, source, question, words, options))
+        point = self._datapoints.get(key, partial(self._prepare, source, question, words, options))
         if intervention is None or intervention.empty:
-            return asked
-        return self.intervene(asked, intervention)
+            return point
+        return self.intervene(point, intervention)
 
+    def describe(self, point: Datapoint[ItsClips, ItsProbe]) -> Explanation:
+        return describe(point, self.name)
+
+    def attribute(
+        self, point: Datapoint[ItsClips, ItsProbe], answer: str | None = None
+    ) -> Attribution:
+        return attribute(point.probe, answer, lambda cells: self.painted(point, cells).probe)
+
+    def intervene(
+        self, point: Datapoint[ItsClips, ItsProbe], do: Intervention
+    ) -> Datapoint[ItsClips, ItsProbe]:
+        """The parts are independent: adding a dropped clip or a masked word changes no other."""
+        probe, video, scene = point.probe, point.video, do.select
+        do.check(probe.clips, len(probe.words), point.grid, self.views)
+        words, masked = edited_words(probe.words, do)
+        borrowed: dict[int, Source] = {}
+        for donor, inside in ((do.replace_rest, False), (do.replace_scene, True)):
+            if donor is not None:
+                scene = self._select(probe, do) if scene is None else scene
+                clips = [clip for clip in range(probe.clips) if (clip in scene) == inside]
+                video = self._borrow(video, self.watch(as_source(donor)), clips)
+                borrowed |= dict.fromkeys(clips, as_source(donor))
+        changed = replace(
+            point,
+            video=video,
+            probe=self._under(probe, replace(do, select=scene), words, masked),
+            intervention=do,
+            borrowed=borrowed,
+            before=point,
+        )
+        return self.painted(changed, blanked_cells(do, point.grid))
+
+    def painted(
+        self, point: Datapoint[ItsClips, ItsProbe], cells: Mapping[int, Cells]
+    ) -> Datapoint[ItsClips, ItsProbe]:
+        """With those cells of each clip painted grey, on a grid of any size."""
+        video = point.video
+        for clip, grey in while_wanted(sorted(cells.items())):
+            video = self._paint(video, point.borrowed.get(clip, point.source), clip, grey)
+        return replace(point, video=video, probe=self._showing(point.probe, video))
+
+    @property
+    def card(self) -> str:
+        """What is known of the model, in Markdown."""
+        return f"# {self.name}"
+
+    def for_questions(self, questions: Sequence[Question]) -> Self:
+        """A model that needs a list of answers, and has none, takes it from these questions."""
+        return self
+
+    def load(self) -> None:
+        """Downloads and loads everything now, so that the first question does not wait."""
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Changes whenever the model's answers could."""
+
+    @abstractmethod
+    def answer_all(
+        self, questions: Sequence[Question], library: Library, progress: Progress = silent
+    ) -> AnswerSheet:
+        """Answers every question twice: with its video, and with none."""
+
+    @abstractmethod
+    def _watch(self, source: Source) -> ItsClips: ...
+
+    @abstractmethod
     def _prepare(
         self, source: Source, question: str, words: tuple[str, ...], options: tuple[str, ...]
-    ) -> Asked:
-        language = self.backbone.language
-        for text in (question, *options):
-            language.check(text)
-        task = self.predictor.task(words, options)
-        choices = None
-        if options:
-            vectors = language.answers([option or "none" for option in options]).float()
-            present = torch.tensor([[bool(option) for option in options]])
-            choices = vectors[None].to(self.device), present.to(self.device)
-        footage = self.footage(source)
-        inquiry = Inquiry(
-            self.predictor,
-            language,
-            batched(footage, self.device),
-            words,
-            self.predictor.candidates(task, choices),
-            self.predictor.answer_list(task, options),
-            still=footage.still,
-            reader=self.backbone.reader,
-            pictures=footage.pictures,
-        )
-        return Asked(source, question, options, footage, inquiry)
+    ) -> Datapoint[ItsClips, ItsProbe]: ...
 
-    def describe(self, asked: Asked) -> Explanation:
-        key_frame = self.backbone.config.sampling.key_frame
-        return describe(asked, self.checkpoint.name, key_frame, self._entry_names)
+    @abstractmethod
+    def _borrow(self, video: ItsClips, donor: ItsClips, clips: Sequence[int]) -> ItsClips: ...
 
-    @cached_property
-    def _entry_names(self) -> dict[str, list[str]]:
-        return views.entry_names(self.checkpoint.network, self.checkpoint.answers)
+    @abstractmethod
+    def _paint(self, video: ItsClips, source: Source, clip: int, grey: Cells) -> ItsClips: ...
 
+    @abstractmethod
+    def _showing(self, probe: ItsProbe, video: ItsClips) -> ItsProbe:
+        """The same question about an edited video."""
 
-def load(checkpoint: str | Path = DEFAULT, device: str | torch.device | None = None) -> Explainer:
-    """Opens a shipped checkpoint, a folder or a Hub id. Its backbones load when first needed."""
-    return Explainer(load_checkpoint(checkpoint, torch.device(device) if device else best_device()))
+    @abstractmethod
+    def _under(
+        self, probe: ItsProbe, do: Intervention, words: tuple[str, ...], masked: frozenset[int]
+    ) -> ItsProbe:
+        """With these words, and the parts of `do` that leave the pixels alone."""
+
+    def _select(self, probe: ItsProbe, do: Intervention) -> Sequence[int]:
+        """The causal scene, before any clip, pixel or word is changed."""
+        raise CmqrError(NO_SCENE)

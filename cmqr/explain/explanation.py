@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from cmqr.errors import CmqrError
-from cmqr.exporting import save_export
+from cmqr.support.errors import CmqrError
+from cmqr.support.exporting import save_export
 
 FORMAT = 2
 """Version 2 added fields and verdict levels, so version 1 opens as it is."""
@@ -86,7 +86,7 @@ class StreamAttention(Record):
     entries: list[list[Entry]]
 
 
-class Lgcam(Record):
+class LgcamView(Record):
     appearance: StreamAttention
     motion: StreamAttention | None = None
 
@@ -103,7 +103,7 @@ class Layer(Record):
     heads: list[Maps]
 
 
-class CoAttention(Maps):
+class CoAttentionView(Maps):
     """The mean of the last layer's heads, which is the map that the layer itself uses."""
 
     layers: list[Layer]
@@ -133,6 +133,19 @@ class IntegratedGradients(Record):
     steps: int
 
 
+class Occlusion(Record):
+    """For a model that has no gradients: what hiding a word or a region costs the answer."""
+
+    scene: list[int]
+    """The best scene: the fewest clips, by Shapley value, that keep most of what the video adds."""
+    mapped: list[int]
+    """Those of them whose regions were greyed within the budget. The map is in `evidence`."""
+    words: list[float] | None
+    """The fall in log p(answer) when each is left out."""
+    budget: int | None
+    """The most calls that the whole attribution could make."""
+
+
 class Trust(Record):
     """The answer's probability under each test. `agreement` holds rank correlations."""
 
@@ -153,13 +166,14 @@ class Trust(Record):
 
 class Attribution(Record):
     answer: str
-    integrated_gradients: IntegratedGradients
+    integrated_gradients: IntegratedGradients | None
+    occlusion: Occlusion | None = None
     shapley: list[float]
     """For each clip. They sum to log p(all clips) - log p(no video)."""
     shapley_error: list[float] | None = None
     """Their standard errors, where there are too many clips for them to be exact."""
     evidence: list[Grid] | None = None
-    """[clip][row][column]: where the reader found this answer. It sums to 1."""
+    """[clip][row][column]: where this answer came from. It sums to 1."""
     trust: Trust
 
 
@@ -184,8 +198,8 @@ class Explanation(Record):
     clips: list[Clip] = Field(min_length=1)
     scene_stands_out: bool | None
     reading: CloseReading | None = None
-    lgcam: Lgcam | None
-    coattention: CoAttention | None
+    lgcam: LgcamView | None
+    coattention: CoAttentionView | None
     depths: list[float] | None
     grid: int = Field(ge=1, le=64)
     change: Change | None = None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 from cmqr.video import Source
 
 VideoLike = str | Path | Source

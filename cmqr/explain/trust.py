@@ -13,11 +13,9 @@ from jaxtyping import Float
 from torch import Tensor
 
 from cmqr.explain.explanation import Level, Trust
-from cmqr.explain.inquiry import Inquiry
-from cmqr.explain.shapley import MOST_EXACT
+from cmqr.explain.probe import Probe
 from cmqr.explain.wording import CLOSE, percent
 
-MOST_RIVALS = 96
 TOO_UNLIKELY = 0.1
 ENOUGH = 0.5
 """A scene suffices if, alone, it keeps this share of what the video adds."""
@@ -55,13 +53,17 @@ def as_masks(scenes: list[tuple[int, ...]], clips: int) -> Float[Tensor, "scene 
     return torch.tensor([[float(clip in scene) for clip in range(clips)] for scene in scenes])
 
 
-def assess(inquiry: Inquiry, answer: str, agreement: dict[str, float | None]) -> Trust:
-    full, blind = inquiry.prediction.answers.log_prob(answer).exp().tolist()
-    tests = _test_scenes(inquiry, answer)
+def assess(
+    probe: Probe, answer: str, agreement: dict[str, float | None], best: list[int] | None = None
+) -> Trust:
+    """Tests the causal scene or, if one is given, the `best` scene."""
+    full, blind = probe.log_prob(answer).exp().tolist()
+    scene = probe.scene if best is None else as_masks([tuple(best)], probe.clips)[0]
+    tests = _test_scenes(probe, answer, scene)
     found = _without_scene(answer, full, blind) or (
-        _with_scene(answer, full, blind, tests)
+        _with_scene(answer, full, blind, tests, "causal scene" if best is None else "best scene")
         if tests
-        else _untested(inquiry, answer, full, blind)
+        else _untested(probe, scene, answer, full, blind)
     )
     return Trust(
         probability=full,
@@ -78,19 +80,19 @@ def assess(inquiry: Inquiry, answer: str, agreement: dict[str, float | None]) ->
     )
 
 
-def _test_scenes(inquiry: Inquiry, answer: str) -> SceneTests | None:
-    scene, present = inquiry.scene, inquiry.present
+def _test_scenes(probe: Probe, answer: str, scene: Tensor | None) -> SceneTests | None:
+    present, budget = probe.present, probe.budget
     if scene is None or not 0 < scene.sum() < present.sum():
         return None
-    exact, own = inquiry.clips <= MOST_EXACT, tuple(scene.nonzero()[:, 0].tolist())
-    others = scenes_of(present, len(own), 2**MOST_EXACT if exact else MOST_RIVALS)
-    scenes = as_masks([own, *(each for each in others if each != own)], inquiry.clips)
+    exact, own = probe.clips <= budget.exact_clips, tuple(scene.nonzero()[:, 0].tolist())
+    others = scenes_of(present, len(own), 2**probe.clips if exact else budget.rivals)
+    scenes = as_masks([own, *(each for each in others if each != own)], probe.clips)
     kept = torch.cat([present - scenes, scenes])
     if exact:
-        rows = (kept @ 2.0 ** torch.arange(inquiry.clips)).long()
-        log_probs = inquiry.subsets[1].log_prob(answer).cpu()[rows]
+        rows = (kept @ 2.0 ** torch.arange(probe.clips)).long()
+        log_probs = probe.log_prob_by_subset(answer)[rows]
     else:
-        log_probs = inquiry.answers_with(kept).log_prob(answer).cpu()
+        log_probs = probe.log_prob_with(kept, answer)
     return SceneTests(*log_probs.exp().chunk(2))
 
 
@@ -109,17 +111,21 @@ def _without_scene(answer: str, full: float, blind: float) -> tuple[Level, str] 
     return None
 
 
-def _untested(inquiry: Inquiry, answer: str, full: float, blind: float) -> tuple[Level, str]:
+def _untested(
+    probe: Probe, scene: Tensor | None, answer: str, full: float, blind: float
+) -> tuple[Level, str]:
     seen, why = "video", "the scene is all of it, so there is no other to compare with"
-    if inquiry.still:
+    if probe.still:
         seen, why = "picture", "with one picture there is no scene to test"
-    elif inquiry.scene is None:
+    elif scene is None:
         why = "this model selects no scene to test"
     rise = f"from {percent(blind)} to {percent(full)}"
     return "untested", f"The {seen} raises “{answer}” {rise}, and {why}."
 
 
-def _with_scene(answer: str, full: float, blind: float, tests: SceneTests) -> tuple[Level, str]:
+def _with_scene(
+    answer: str, full: float, blind: float, tests: SceneTests, scene: str
+) -> tuple[Level, str]:
     support = full - blind
     removed, alone = float(tests.removed[0]), float(tests.alone[0])
     by_luck, usual = float(tests.removed.mean()), float(tests.alone[1:].median())
@@ -131,10 +137,10 @@ def _with_scene(answer: str, full: float, blind: float, tests: SceneTests) -> tu
         f"and from the scene alone {percent(alone)}."
     )
     if removed - full >= max(CLOSE, NEEDED * support):
-        return "fails", f"The causal scene works against this answer. {figures}"
+        return "fails", f"The {scene} works against this answer. {figures}"
     if suffices and needed and special and tests.beaten_by <= MOST_BEATEN * len(tests.removed):
         return "holds", (
-            f"The support for this answer lies in the causal scene. {figures} "
+            f"The support for this answer lies in the {scene}. {figures} "
             f"Without as many random clips it keeps {percent(by_luck)}."
         )
     if suffices and any_suffices:
@@ -143,11 +149,11 @@ def _with_scene(answer: str, full: float, blind: float, tests: SceneTests) -> tu
             f"give it {percent(usual)} or more."
         )
     if suffices and not needed:
-        return "partly", f"The causal scene is enough, but so is the rest of the video. {figures}"
+        return "partly", f"The {scene} is enough, but so is the rest of the video. {figures}"
     if not needed:
-        return "fails", f"The support for this answer lies outside the causal scene. {figures}"
+        return "fails", f"The support for this answer lies outside the {scene}. {figures}"
     if not suffices and special:
-        return "partly", f"The causal scene is needed, but is not enough alone. {figures}"
+        return "partly", f"The {scene} is needed, but is not enough alone. {figures}"
     if suffices:
-        return "partly", f"The causal scene matters, but other clips matter as much. {figures}"
-    return "fails", f"The causal scene matters no more than other clips. {figures}"
+        return "partly", f"The {scene} matters, but other clips matter as much. {figures}"
+    return "fails", f"The {scene} matters no more than other clips. {figures}"

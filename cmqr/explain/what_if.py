@@ -1,37 +1,16 @@
-"""Two searches around one answer: what noise would pick, and the least that would flip it."""
+"""The least that would flip an answer."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import combinations
 from math import comb
 
-import torch
-
-from cmqr.answers import Answers
-from cmqr.errors import CmqrError
-from cmqr.explain.asked import Asked
+from cmqr.answers.distribution import Answers
+from cmqr.explain.datapoint import Datapoint
+from cmqr.explain.describing import best_answers
 from cmqr.explain.explanation import Answer, Record
-from cmqr.explain.inquiry import Inquiry
 from cmqr.explain.intervention import Intervention
-from cmqr.explain.shapley import MOST_EXACT
 from cmqr.explain.trust import as_masks
-from cmqr.explain.views import best_answers, listed
-from cmqr.model.selector import gumbel_noise, top_k
-
-DRAWS = 200
-MOST_REWORDINGS = 150
-MOST_REMOVALS = 2**MOST_EXACT
-
-
-class Draws(Record):
-    """`picks` is how often each clip was picked, and `answers` how often each answer followed."""
-
-    count: int
-    picks: list[float]
-    answers: list[Answer]
-    last: list[int]
-    last_answer: str
 
 
 class Flip(Record):
@@ -49,38 +28,15 @@ class SmallestChange(Record):
     """Every removal of up to this many was tried."""
 
 
-def draw_scenes(inquiry: Inquiry, noise: float, seed: int, count: int = DRAWS) -> Draws:
-    """Gumbel top-k, as in training, with the noise scaled: at 1 it samples from the scores."""
-    selection, scene = inquiry.trace.selection, inquiry.scene
-    if selection is None or scene is None:
-        raise CmqrError("This model selects no causal scene, so there is nothing to draw.")
-    jitter = noise * gumbel_noise((count, inquiry.clips), torch.Generator().manual_seed(seed))
-    logits = inquiry.shown(selection.logits[0], mean=True).cpu()
-    masks = top_k(logits + jitter, inquiry.present, int(scene.sum()))
-    distinct, which = masks.unique(dim=0, return_inverse=True)
-    key, followed = inquiry.answer_list.family_key, inquiry.answers_from(distinct).best
-    names = {key(each): each for each in (*followed, inquiry.best)}
-    best = [names[key(followed[row])] for row in which.tolist()]
-    return Draws(
-        count=count,
-        picks=listed(masks.mean(0)),
-        answers=[
-            Answer(text=text, probability=n / count) for text, n in Counter(best).most_common(5)
-        ],
-        last=masks[-1].nonzero()[:, 0].tolist(),
-        last_answer=best[-1],
-    )
-
-
 def smallest_change(
-    asked: Asked, intervene: Callable[[Asked, Intervention], Asked]
+    point: Datapoint, intervene: Callable[[Datapoint, Intervention], Datapoint]
 ) -> SmallestChange:
     """Of equally small removals, the one that leaves the old answer least likely.
 
     Removals are sifted in batches. The one that is offered has then been carried out, on top of
     the interventions already made, and its answer is the one that this gave.
     """
-    inquiry, do = asked.inquiry, asked.intervention
+    probe, do = point.probe, point.intervention
 
     def search(
         part: str,
@@ -94,27 +50,27 @@ def smallest_change(
             if (tried := tried + comb(len(units), size)) > most:
                 break
             removals, searched = list(combinations(units, size)), size
-            for removed in _flipping(inquiry.best, removals, sift(removals)):
+            for removed in _flipping(probe.best, removals, sift(removals)):
                 more = replace(do, **{part: [*getattr(do, part), *removed]})  # type: ignore[arg-type]
-                after = intervene(asked.before or asked, more).inquiry.prediction.answers
-                if not after.gives(inquiry.best)[0]:
+                after = intervene(point.before or point, more).probe.answers
+                if not after.gives(probe.best)[0]:
                     return Flip(removed=list(removed), answer=best_answers(after, 0)[0]), size
         return None, searched
 
-    present, kept = inquiry.present.nonzero()[:, 0].tolist(), inquiry.kept_words
+    present, kept = probe.present.nonzero()[:, 0].tolist(), probe.kept_words
     clips, clips_searched = search(
         "drop_clips",
         present,
         range(1, len(present) + 1),
-        MOST_REMOVALS,
-        lambda removals: inquiry.answers_with(1 - as_masks(removals, inquiry.clips)),
+        probe.budget.removals,
+        lambda removals: probe.answers_with(1 - as_masks(removals, probe.clips)),
     )
     words, words_searched = search(
         "mask_words",
         kept,
         range(1, len(kept)),
-        MOST_REWORDINGS,
-        lambda removals: inquiry.run([[i for i in kept if i not in r] for r in removals]).answers,
+        probe.budget.rewordings,
+        lambda removals: probe.answers_to([[i for i in kept if i not in r] for r in removals]),
     )
     return SmallestChange(
         clips=clips, words=words, clips_searched=clips_searched, words_searched=words_searched

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cmqr.cautions import Doubts, Kind
+from cmqr.answers.cautions import Doubts, Kind
 
 CLOSE = 0.05
 """Probabilities nearer than this are treated as the same."""

@@ -10,18 +10,18 @@ import torch
 from jaxtyping import UInt8
 from torch import Tensor
 
-from cmqr.errors import CmqrError
 from cmqr.features.config import BackboneConfig
 from cmqr.features.encoder import Encoder, shared_encoder, unit
 from cmqr.features.language import Language
 from cmqr.features.lineup import Lineup
-from cmqr.features.records import BULKY, Features, Footage
+from cmqr.features.records import BULKY, EncodedVideo, Features
 from cmqr.features.scene_reader import SceneReader
 from cmqr.features.store import FeatureStore
 from cmqr.features.store_v1 import FeatureStoreV1
-from cmqr.files import cache_dir
-from cmqr.hardware import best_device
-from cmqr.progress import while_wanted
+from cmqr.support.errors import CmqrError
+from cmqr.support.files import cache_dir
+from cmqr.support.hardware import best_device
+from cmqr.support.progress import while_wanted
 from cmqr.video import Sampling, Source, Stored, Video
 
 TIMELINE = "timeline"
@@ -59,7 +59,7 @@ class Backbone:
         if self.reader:
             self.reader.beginnings(["warm up"])
 
-    def footage(self, source: Source, video: Video | None = None) -> Footage:
+    def watch(self, source: Source, video: Video | None = None) -> EncodedVideo:
         """A video's features and pictures. It is read only if the store lacks some of them.
 
         A full or read-only cache stops only an extraction, which brings the decoded `video`.
@@ -79,7 +79,7 @@ class Backbone:
 
     def features(self, source: Source) -> Features:
         if source.worth_storing:
-            return self.footage(source).features
+            return self.watch(source).features
         return self.encode(source.frames(self.config.sampling))
 
     def duration(self, source: Source) -> float:
@@ -89,7 +89,7 @@ class Backbone:
     def pictures(self, source: Source) -> tuple[bytes, ...]:
         """Each clip's key frame as a JPEG."""
         entry = self._stored(TIMELINE, source)
-        return _pictures(entry, self.config.clips) if entry else self.footage(source).pictures
+        return _pictures(entry, self.config.clips) if entry else self.watch(source).pictures
 
     def has(self, source: Source) -> bool:
         return all(self._stored(name, source) for name in self._entries)
@@ -170,8 +170,8 @@ def _features(parts: dict[str, Tensor], clips: int, frames: int) -> Features:
     return Features(**parts).map(lambda part: part.half().expand(clips, *part.shape[1:]))
 
 
-def _assemble(key: str, parts: dict[str, Tensor], config: BackboneConfig) -> Footage:
+def _assemble(key: str, parts: dict[str, Tensor], config: BackboneConfig) -> EncodedVideo:
     times, (start, end, duration) = parts.pop("times").clone(), parts.pop("span").tolist()
     pictures = _pictures({name: parts.pop(name) for name in ("jpeg", "jpeg_sizes")}, config.clips)
     features = _features(parts, config.clips, config.frames)
-    return Footage(key, features, times, start, end, duration, pictures)
+    return EncodedVideo(times.numpy(), start, end, duration, pictures, key, features)

@@ -9,8 +9,8 @@ from jaxtyping import Float, UInt8
 from torch import Tensor
 from torch.nn.functional import interpolate, rms_norm
 
-from cmqr.errors import CmqrError
 from cmqr.features.kinds import fetch_revision, kind_of
+from cmqr.support.errors import CmqrError
 
 
 class Encoder:

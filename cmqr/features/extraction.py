@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from cmqr.errors import CmqrError
 from cmqr.features.backbone import Backbone
-from cmqr.progress import Progress, silent
+from cmqr.support.errors import CmqrError
+from cmqr.support.progress import Progress, silent
 from cmqr.video import Source, Video
 
 
@@ -36,6 +36,6 @@ def extract(
                 cause = " ".join(str(error).split()) or type(error).__name__
                 failures[name], video = f"{sources[name].name} could not be read ({cause}).", None
             if video is not None:
-                backbone.footage(sources[name], video)
+                backbone.watch(sources[name], video)
             progress("Reading videos", done + 1, len(names))
     return failures

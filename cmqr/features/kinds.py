@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from cmqr import hub
-from cmqr.errors import CmqrError
-from cmqr.files import digest
+from cmqr.support import hub
+from cmqr.support.errors import CmqrError
+from cmqr.support.files import digest
 
 Output = Literal["clips", "key frames", "captions", "words", "answers"]
 """A caption is a whole text in the pictures' space. Words have a vector each."""

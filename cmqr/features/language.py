@@ -8,14 +8,14 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from cmqr.errors import CmqrError
 from cmqr.features.encoder import shared_encoder, unit
 from cmqr.features.lineup import Lineup
 from cmqr.features.records import Text
 from cmqr.features.store_v1 import TextStoreV1
 from cmqr.features.text_store import TextStore
-from cmqr.progress import Progress, silent, while_wanted
-from cmqr.text import split_words
+from cmqr.support.errors import CmqrError
+from cmqr.support.progress import Progress, silent, while_wanted
+from cmqr.support.text import split_words
 
 BATCH = 32
 RECENT = 1024

@@ -1,6 +1,5 @@
 """Which revision of each encoder a model uses, and whether each can play its part."""
 
-from cmqr.errors import CmqrError
 from cmqr.features.config import BackboneConfig
 from cmqr.features.kinds import (
     BUILT_IN,
@@ -11,6 +10,7 @@ from cmqr.features.kinds import (
     kind_of,
     revision_here,
 )
+from cmqr.support.errors import CmqrError
 
 
 class Lineup:

@@ -10,8 +10,8 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from cmqr.features.encoder import Encoder
 from cmqr.features.kinds import incomplete
-from cmqr.hardware import fast_dtype, reuse_freed_memory
-from cmqr.hub import model_folder, tokenizer_folder, vocabulary_files, weight_files
+from cmqr.support.hardware import fast_dtype, reuse_freed_memory
+from cmqr.support.hub import model_folder, tokenizer_folder, vocabulary_files, weight_files
 
 FEWEST_PIECES = 0.9
 """The share of a model's word pieces that its tokenizer must know. A model may have spare ones."""

@@ -9,6 +9,8 @@ from jaxtyping import Bool, Float
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from cmqr.video.video import Clips
+
 BULKY = ("regions", "key_regions")
 """Nine tenths of a video's features. Eight bits keep their cosines above 0.999."""
 
@@ -64,28 +66,9 @@ class Text(Tensors):
 
 
 @dataclass(frozen=True, eq=False)
-class Footage:
+class EncodedVideo(Clips):
     """One encoded video: its features, and enough to show it without the file."""
 
     key: str
     """Names the content and the span that was read."""
     features: Features
-    times: Float[Tensor, "clip frame"]
-    start: float
-    end: float
-    duration: float
-    pictures: tuple[bytes, ...]
-    """Each clip's key frame, as a JPEG."""
-
-    @property
-    def still(self) -> bool:
-        """Whether it is a photo, of which every clip is a copy."""
-        return self.duration == 0 and len(set(self.pictures)) == 1
-
-    @property
-    def spans(self) -> list[tuple[float, float]]:
-        """Where each clip starts and ends, in seconds."""
-        step = (self.end - self.start) / len(self.times)
-        return [
-            (self.start + i * step, self.start + (i + 1) * step) for i in range(len(self.times))
-        ]

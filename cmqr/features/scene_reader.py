@@ -16,9 +16,9 @@ from cmqr.features.encoder import shared_encoder
 from cmqr.features.lineup import Lineup
 from cmqr.features.store import FeatureStore
 from cmqr.features.text_store import TextStore
-from cmqr.progress import Progress, silent, stop_if_abandoned, while_wanted
-from cmqr.recent import Recent
-from cmqr.text import normalise_answer, split_words
+from cmqr.support.progress import Progress, silent, stop_if_abandoned, while_wanted
+from cmqr.support.recent import Recent
+from cmqr.support.text import normalise_answer, split_words
 from cmqr.video.picture import from_jpeg
 
 if TYPE_CHECKING:
@@ -158,7 +158,7 @@ class SceneReader:
     ) -> list[Response]:
         sizes = [len(each) for each in answers]
         rows = [row for row, size in enumerate(sizes) for _ in range(size)]
-        texts = [_phrase(answer) if typed else answer for each in answers for answer in each]
+        texts = [phrase(answer) if typed else answer for each in answers for answer in each]
         first, log_probs, lengths = self.model.score(questions, rows, texts)
         states = self._states(torch.stack([each[0] for each in first.split(sizes)]), questions)
         parts = states, answers, log_probs.cpu().split(sizes), lengths.cpu().float().split(sizes)
@@ -188,7 +188,7 @@ class SceneReader:
         return patches
 
 
-def _phrase(answer: str) -> str:
+def phrase(answer: str) -> str:
     """As the reader would write it: numbers in digits, and no article in front."""
     words = split_words(normalise_answer(answer))
     return " ".join(words[1:] if words[1:] and words[0] in ("a", "an", "the") else words) or "none"

@@ -7,7 +7,7 @@ from pathlib import Path
 from torch import Tensor
 
 from cmqr.features.config import BackboneConfig
-from cmqr.tensor_files import DamagedError, read_tensors, write_tensors
+from cmqr.support.tensor_files import DamagedError, read_tensors, write_tensors
 
 FORMAT = 2
 """Version 2 added checksums and revisions. `store_v1` reads version 1."""

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from cmqr.features.store import FeatureStore
 from cmqr.features.text_store import TextStore, as_vectors
-from cmqr.tensor_files import has_hole
+from cmqr.support.tensor_files import has_hole
 from cmqr.video.picture import from_jpeg
 
 ALIKE = 3

@@ -10,8 +10,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from cmqr.errors import CmqrError
 from cmqr.features.store import FORMAT, slug
+from cmqr.support.errors import CmqrError
 
 SCHEMA = (
     "CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, rows INT, data BLOB, checksum INT)"

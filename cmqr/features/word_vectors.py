@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from cmqr.errors import CmqrError
 from cmqr.features.encoder import Encoder
+from cmqr.support.errors import CmqrError
 
 
 class HashedWords(Encoder):

@@ -5,9 +5,9 @@ from cmqr.model.cmqr import Cmqr
 from cmqr.model.config import ModelConfig, Shapes
 from cmqr.model.dcn import Dcn
 from cmqr.model.network import Network
-from cmqr.model.records import Controls, Trace
+from cmqr.model.records import Overrides, Trace
 
-__all__ = ["CausalModule", "Controls", "ModelConfig", "Network", "Shapes", "Trace", "build"]
+__all__ = ["CausalModule", "ModelConfig", "Network", "Overrides", "Shapes", "Trace", "build"]
 
 
 def build(config: ModelConfig, shapes: Shapes) -> Network:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from cmqr.model.config import ModelConfig
 from cmqr.model.front_door import Dictionary, FrontDoor
-from cmqr.model.records import Controls, FrontDoorWeights, Selection
+from cmqr.model.records import FrontDoorWeights, Overrides, Selection
 from cmqr.model.selector import SceneSelector
 
 
@@ -57,17 +57,17 @@ class CausalModule(nn.Module):
         self,
         streams: Mapping[str, Stream],
         question: Float[Tensor, "#batch width"],
-        controls: Controls = Controls(),
+        overrides: Overrides = Overrides(),
         prior: Float[Tensor, "#batch clip"] | None = None,
         selection: Selection | None = None,
     ) -> tuple[list[Scene], Selection | None]:
         """The whole video's scene, then the causal scene, given a selector or a `selection`."""
         clips = sum(stream.tokens.mean(2) for stream in streams.values())
         assert isinstance(clips, Tensor)
-        present = clips.new_ones(1, clips.shape[1]) if controls.clips is None else controls.clips
+        present = clips.new_ones(1, clips.shape[1]) if overrides.clips is None else overrides.clips
         masks = [present.float()]
         if self.selector is not None:
-            selection = self.selector(clips, question, masks[0], controls, prior)
+            selection = self.selector(clips, question, masks[0], overrides, prior)
         if selection is not None:
             masks.append(selection.mask)
 
@@ -79,7 +79,7 @@ class CausalModule(nn.Module):
             for scene in scenes:
                 mask = scene.mask.repeat_interleave(grid[1], dim=1)
                 outputs = self.front_doors[name](
-                    stream.tokens.flatten(1, 2), recalled, mask, controls
+                    stream.tokens.flatten(1, 2), recalled, mask, overrides
                 )
                 tokens, *weights = (part.unflatten(1, grid) for part in (*outputs, entries))
                 scene.tokens[name] = tokens

@@ -20,7 +20,16 @@ from cmqr.model.heads import AnswerHead
 from cmqr.model.lexicon import Lexicon
 from cmqr.model.network import Network, present_clips
 from cmqr.model.ordered_selector import OrderedSelector
-from cmqr.model.records import Branch, Candidates, Controls, Glance, Read, Reading, Selection, Trace
+from cmqr.model.records import (
+    Branch,
+    Candidates,
+    Glance,
+    Overrides,
+    Read,
+    Reading,
+    Selection,
+    Trace,
+)
 from cmqr.model.transformer import Block, InteractiveTransformer
 
 STREAMS = ("appearance", "motion")
@@ -104,20 +113,20 @@ class Cmqr(Network):
         features: Features,
         text: Text,
         candidates: Candidates | None = None,
-        controls: Controls = Controls(),
+        overrides: Overrides = Overrides(),
         read: Read | None = None,
     ) -> Trace:
         candidates = candidates or self.head.vocabulary()
         glance = self.glance(features, text)
         shared = self.encode(glance, candidates)
         prior = selection = reading = None
-        present = present_clips(features, controls)
+        present = present_clips(features, overrides)
         if self.selector is not None:
-            selection = self.selector(glance, present, controls)
+            selection = self.selector(glance, present, overrides)
         elif self.alignment is not None and glance.clip_cosines is not None:
             prior = self.alignment.clip_prior(glance.clip_cosines)
         streams = self.streams(glance.features)
-        scenes, selection = self.causal(streams, shared.tokens[:, 0], controls, prior, selection)
+        scenes, selection = self.causal(streams, shared.tokens[:, 0], overrides, prior, selection)
         attended = self.attend(shared, scenes)
         relevance = selection.logits if selection else torch.zeros_like(present)
         branches = [self.reason(shared, scenes[0], attended[0], relevance, candidates)]
@@ -140,12 +149,12 @@ class Cmqr(Network):
         return replace(trace, absent=self.absence(glance, present, self.reading_state(reading)))
 
     def select(
-        self, features: Features, text: Text, controls: Controls = Controls()
+        self, features: Features, text: Text, overrides: Overrides = Overrides()
     ) -> Selection | None:
         if self.selector is None:
-            return super().select(features, text, controls)
+            return super().select(features, text, overrides)
         glance = self.glance(replace(features, regions=None, key_regions=None), text)
-        return self.selector(glance, present_clips(features, controls), controls)
+        return self.selector(glance, present_clips(features, overrides), overrides)
 
     def start_from(self, features: Features, text: Text, answers: Tensor) -> None:
         super().start_from(features, text, answers)

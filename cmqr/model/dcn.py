@@ -15,7 +15,7 @@ from cmqr.model.coattention import CoAttention
 from cmqr.model.config import ModelConfig, Shapes
 from cmqr.model.heads import AnswerHead
 from cmqr.model.network import Network
-from cmqr.model.records import Branch, Candidates, Controls, Read, Trace
+from cmqr.model.records import Branch, Candidates, Overrides, Read, Trace
 
 DEPTHS = 4
 
@@ -79,7 +79,7 @@ class Dcn(Network):
         features: Features,
         text: Text,
         candidates: Candidates | None = None,
-        controls: Controls = Controls(),
+        overrides: Overrides = Overrides(),
         read: Read | None = None,
     ) -> Trace:
         candidates = candidates or self.head.vocabulary()
@@ -90,7 +90,7 @@ class Dcn(Network):
         regions, depths = self.depths(features.regions, question)
 
         clips = Stream(features.appearance.mean(2, keepdim=True), regions.mean(2, keepdim=True))
-        scenes, selection = self.causal({"appearance": clips}, question, controls)
+        scenes, selection = self.causal({"appearance": clips}, question, overrides)
         branches = [self.reason(words, kept, regions, s, candidates) for s in scenes]
         return self.conclude(branches, selection, depths)
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, normalize, one_hot
 
 from cmqr.model.attention import join, masked_softmax
-from cmqr.model.records import Controls
+from cmqr.model.records import Overrides
 
 
 class Lgcam(nn.Module):
@@ -88,9 +88,9 @@ class FrontDoor(nn.Module):
         tokens: Float[Tensor, "#batch position width"],
         recalled: Float[Tensor, "#batch position width"],
         mask: Float[Tensor, "#batch position"],
-        controls: Controls = Controls(),
+        overrides: Overrides = Overrides(),
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The new tokens, the local weights and the global weights."""
-        own, local = self.local(tokens, tokens, mask * controls.local_branch)
-        others, global_ = self.global_(tokens, recalled, mask * controls.global_branch)
+        own, local = self.local(tokens, tokens, mask * overrides.local_branch)
+        others, global_ = self.global_(tokens, recalled, mask * overrides.global_branch)
         return self.merge(join(others, own)), local, global_

@@ -12,11 +12,11 @@ from cmqr.model.causal import CausalModule
 from cmqr.model.centring import Centring
 from cmqr.model.config import ModelConfig, Shapes
 from cmqr.model.heads import AnswerHead
-from cmqr.model.records import Branch, Candidates, Controls, Read, Selection, Trace
+from cmqr.model.records import Branch, Candidates, Overrides, Read, Selection, Trace
 
 
 class Network(nn.Module):
-    """`network(features, text, candidates, controls)` returns a `Trace`, and keeps no state."""
+    """`network(features, text, candidates, overrides)` returns a `Trace`, and keeps no state."""
 
     temperature: Tensor
     causal: CausalModule
@@ -36,7 +36,7 @@ class Network(nn.Module):
         features: Features,
         text: Text,
         candidates: Candidates | None = None,
-        controls: Controls = Controls(),
+        overrides: Overrides = Overrides(),
         read: Read | None = None,
     ) -> Trace:
         """Without `candidates`, the answer is chosen from the network's own list.
@@ -46,13 +46,13 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def select(
-        self, features: Features, text: Text, controls: Controls = Controls()
+        self, features: Features, text: Text, overrides: Overrides = Overrides()
     ) -> Selection | None:
         """The selection that a forward pass makes, with no need for a reader."""
         # Any candidates will do, and one option is the least work.
         option = text.sentence[:, None], text.present[:, :1]
         return self.forward(
-            features, text, self.head.candidates("choice", option), controls
+            features, text, self.head.candidates("choice", option), overrides
         ).selection
 
     @torch.no_grad()
@@ -97,6 +97,6 @@ class Network(nn.Module):
         return Trace(mixed.log_softmax(-1), branches[0], causal, selection, depths)
 
 
-def present_clips(features: Features, controls: Controls) -> Float[Tensor, "#batch clip"]:
+def present_clips(features: Features, overrides: Overrides) -> Float[Tensor, "#batch clip"]:
     everything = torch.ones(1, features.motion.shape[1], device=features.motion.device)
-    return everything if controls.clips is None else controls.clips.float()
+    return everything if overrides.clips is None else overrides.clips.float()

@@ -8,7 +8,7 @@ from torch.nn.functional import normalize
 from cmqr.model.attention import join, masked_softmax, mix
 from cmqr.model.bilstm import BiLstm
 from cmqr.model.config import ModelConfig, Shapes
-from cmqr.model.records import Controls, Glance, Selection
+from cmqr.model.records import Glance, Overrides, Selection
 from cmqr.model.selector import pick_scene
 
 WIDTH = 64
@@ -77,12 +77,12 @@ class OrderedSelector(nn.Module):
         self.wanted = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.GELU(), silent(WIDTH, 2 * PATTERNS))
 
     def forward(
-        self, glance: Glance, present: Float[Tensor, "#batch clip"], controls: Controls
+        self, glance: Glance, present: Float[Tensor, "#batch clip"], overrides: Overrides
     ) -> Selection:
         with torch.autocast(present.device.type, enabled=False):
             match, logits = self.logits(glance, present)
         scores = masked_softmax(logits, present)
-        scene = pick_scene(logits, scores, present, self.config, controls)
+        scene = pick_scene(logits, scores, present, self.config, overrides)
         return Selection(logits, scores, scene, match)
 
     def logits(self, glance: Glance, present: Tensor) -> tuple[Tensor, Tensor]:

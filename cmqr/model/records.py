@@ -11,10 +11,10 @@ from cmqr.model.config import Task
 
 
 @dataclass(frozen=True, eq=False)
-class Controls:
+class Overrides:
     """Every way to intervene on a forward pass. In a mask, 1 keeps and 0 removes.
 
-    Features with a batch of one broadcast against a batch of controls, and the work that the
+    Features with a batch of one broadcast against a batch of overrides, and the work that the
     rows have in common is then done once.
     """
 

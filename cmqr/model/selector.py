@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from cmqr.model.attention import masked_softmax
 from cmqr.model.config import ModelConfig
-from cmqr.model.records import Controls, Selection
+from cmqr.model.records import Overrides, Selection
 
 
 def gumbel_noise(shape: tuple[int, ...], generator: torch.Generator | None = None) -> Tensor:
@@ -26,21 +26,21 @@ def pick_scene(
     scores: Float[Tensor, "#batch clip"],
     present: Float[Tensor, "#batch clip"],
     config: ModelConfig,
-    controls: Controls,
+    overrides: Overrides,
 ) -> Float[Tensor, "#batch clip"]:
     """The clips that score a share of the best one's score, and at most k of them.
 
     A pinned scene holds while any of it is present. After that the selector chooses again, as it
     would for a scene of its own, or every pinned scene would seem to be needed.
     """
-    size: int | Tensor | None = controls.k
+    size: int | Tensor | None = overrides.k
     if size is None:
         supported = scores >= config.scene_share * scores.amax(-1, keepdim=True)
         size = supported.sum(-1, keepdim=True).clamp(max=config.k)
     chosen = top_k(logits.detach(), present, size)
-    if controls.selection is None:
+    if overrides.selection is None:
         return chosen
-    pinned = controls.selection * present
+    pinned = overrides.selection * present
     return torch.where(pinned.amax(-1, keepdim=True) > 0, pinned, chosen)
 
 
@@ -61,15 +61,15 @@ class SceneSelector(nn.Module):
         clips: Float[Tensor, "#batch clip width"],
         question: Float[Tensor, "#batch width"],
         present: Float[Tensor, "#batch clip"],
-        controls: Controls,
+        overrides: Overrides,
         prior: Float[Tensor, "#batch clip"] | None = None,
     ) -> Selection:
         affinity = (self.clip(clips) * self.question(question)[:, None]).float().sum(-1)
         logits = affinity / clips.shape[-1] ** 0.5 + (0 if prior is None else prior)
         scores = masked_softmax(logits, present)
         noisy = logits - torch.empty_like(logits).exponential_().log() if self.training else logits
-        mask = pick_scene(noisy, scores, present, self.config, controls)
-        if self.training and controls.selection is None:
+        mask = pick_scene(noisy, scores, present, self.config, overrides)
+        if self.training and overrides.selection is None:
             soft = masked_softmax(noisy, present)
             mask = mask + self.config.selection_gradient * (soft - soft.detach())
         return Selection(logits, scores, mask, logits)

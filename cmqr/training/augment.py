@@ -8,14 +8,14 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from cmqr.answers import as_reading
 from cmqr.data.bank import on_device
 from cmqr.data.examples import Batch
 from cmqr.data.splicing import hide, other_videos
 from cmqr.features.records import Features
+from cmqr.inference.predictor import Predictor
+from cmqr.inference.reading import as_reading
 from cmqr.model.config import Task
 from cmqr.model.records import Reading
-from cmqr.predictor import Predictor
 from cmqr.training.curriculum import Curriculum
 from cmqr.training.presets import TrainingConfig
 from cmqr.training.start import right_columns

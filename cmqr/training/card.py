@@ -1,6 +1,6 @@
 """The model card that every run writes."""
 
-from cmqr.checkpoint import Checkpoint
+from cmqr.inference.checkpoint import Checkpoint
 
 
 def model_card(checkpoint: Checkpoint) -> str:

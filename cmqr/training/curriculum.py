@@ -11,10 +11,10 @@ from cmqr.data.order import order_questions
 from cmqr.data.presence import Presence, presence_questions
 from cmqr.data.question import Question
 from cmqr.data.splicing import reel_rows
-from cmqr.hardware import processes_here
 from cmqr.model import Network
 from cmqr.model.cmqr import Cmqr
-from cmqr.progress import Progress
+from cmqr.support.hardware import processes_here
+from cmqr.support.progress import Progress
 from cmqr.training.parts import teach_absence, teach_selector
 from cmqr.training.presets import TrainingConfig
 from cmqr.training.scenes import Scenes, read_scenes, select_scenes

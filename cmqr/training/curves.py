@@ -8,7 +8,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from cmqr.files import replacing
+from cmqr.support.files import replacing
 
 
 def write_points(folder: Path, epoch: int, points: Mapping[str, float]) -> None:

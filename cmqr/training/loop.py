@@ -9,10 +9,10 @@ import torch
 from accelerate import Accelerator
 
 from cmqr.data.examples import Examples, in_batches
+from cmqr.inference.predictor import Predictor
 from cmqr.model import Network
 from cmqr.model.config import Task, route
-from cmqr.predictor import Predictor
-from cmqr.progress import Progress
+from cmqr.support.progress import Progress
 from cmqr.training.augment import Augmenter
 from cmqr.training.curriculum import Curriculum
 from cmqr.training.curves import write_points

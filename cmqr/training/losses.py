@@ -5,7 +5,7 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss, one_hot
 
-from cmqr.model import Controls, Network, Trace
+from cmqr.model import Network, Overrides, Trace
 from cmqr.model.heads import ABSENT
 from cmqr.model.records import Branch, Candidates, Selection
 from cmqr.model.selector import top_k
@@ -104,14 +104,14 @@ class Objective(nn.Module):
         batch = sample.batch
         # Drawn on the host, so that a step never waits for the device.
         luck = float(torch.rand(())) if config.branch_dropout else 1.0
-        controls = Controls(
+        overrides = Overrides(
             sample.clips,
             sample.scene,
             local_branch=luck >= config.branch_dropout / 2,
             global_branch=not config.branch_dropout / 2 <= luck < config.branch_dropout,
         )
         trace: Trace = network(
-            batch.features, batch.text, candidates, controls, lambda _: sample.reading
+            batch.features, batch.text, candidates, overrides, lambda _: sample.reading
         )
 
         scoring = sample.targets, config.smoothing, network.sigmoid

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cmqr.errors import CmqrError
-from cmqr.files import check_free
+from cmqr.support.errors import CmqrError
+from cmqr.support.files import check_free
 
 STATE = "training"
 LOCK = ".training.lock"

@@ -14,8 +14,8 @@ from cmqr.data.order import Reel
 from cmqr.data.presence import Presence
 from cmqr.data.splicing import hide, reel_rows
 from cmqr.model.cmqr import Cmqr
-from cmqr.model.records import Controls
-from cmqr.progress import Progress
+from cmqr.model.records import Overrides
+from cmqr.support.progress import Progress
 from cmqr.training.presets import TrainingConfig
 from cmqr.training.scenes import Scenes
 from cmqr.training.schedule import one_cycle
@@ -82,7 +82,7 @@ def teach_selector(
         target = on_device(np.where(spliced, inside, wanted[index]), train.device).float()
         with torch.no_grad():
             glance = network.glance(features, lessons.texts.take(index))
-        log_scores = selector(glance, torch.ones_like(target), Controls()).logits.log_softmax(-1)
+        log_scores = selector(glance, torch.ones_like(target), Overrides()).logits.log_softmax(-1)
         return -((log_scores * target).sum(1) / target.sum(1)).mean()
 
     moments = np.flatnonzero(~timeless[:own]).repeat(MOMENT_REPEATS - 1)

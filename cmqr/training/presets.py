@@ -16,9 +16,9 @@ from pydantic import (
 )
 
 from cmqr.data.table import read_json
-from cmqr.errors import CmqrError
 from cmqr.features.config import BLIP, SIGLIP2, BackboneConfig
 from cmqr.model.config import ModelConfig
+from cmqr.support.errors import CmqrError
 
 
 def share(default: float) -> Any:

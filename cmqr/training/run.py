@@ -19,21 +19,22 @@ from accelerate import (
 )
 from accelerate.utils import broadcast_object_list
 
-from cmqr.checkpoint import Checkpoint, CheckpointConfig, TrainedOn, views_of
 from cmqr.data.everyday import everyday_questions
-from cmqr.data.examples import Examples, locate, under_one_name
+from cmqr.data.examples import Examples, under_one_name
 from cmqr.data.folder import Library
+from cmqr.data.locating import locate
 from cmqr.data.question import Question
-from cmqr.errors import CmqrError
 from cmqr.features.backbone import Backbone
 from cmqr.features.extraction import extract
 from cmqr.features.lineup import pinned
-from cmqr.hardware import claim_device, fast_dtype, reuse_freed_memory
+from cmqr.inference.checkpoint import Checkpoint, CheckpointConfig, TrainedOn, views_of
+from cmqr.inference.predictor import Predictor
 from cmqr.model import Network
 from cmqr.model.config import route
-from cmqr.predictor import Predictor
-from cmqr.processes import PATIENCE, my_share
-from cmqr.progress import Progress, silent
+from cmqr.support.errors import CmqrError
+from cmqr.support.hardware import claim_device, fast_dtype, reuse_freed_memory
+from cmqr.support.processes import PATIENCE, my_share
+from cmqr.support.progress import Progress, silent
 from cmqr.training.card import model_card
 from cmqr.training.curriculum import prepare
 from cmqr.training.loop import Trainer

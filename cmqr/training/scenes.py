@@ -10,9 +10,9 @@ from torch import Tensor
 from cmqr.data.bank import CHUNK
 from cmqr.data.examples import Examples
 from cmqr.features.scene_reader import Response
+from cmqr.inference.predictor import clips_of
 from cmqr.model import Network
-from cmqr.predictor import clips_of
-from cmqr.progress import Progress
+from cmqr.support.progress import Progress
 
 BATCH = 256
 

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from cmqr.answers import AnswerList
-from cmqr.checkpoint import Checkpoint
+from cmqr.answers.distribution import AnswerList
 from cmqr.data.examples import Examples
 from cmqr.data.question import Question
 from cmqr.data.things import SIGHTS, THINGS
+from cmqr.inference.checkpoint import Checkpoint
 from cmqr.model import Network, Shapes, build
 from cmqr.model.cmqr import Cmqr
 from cmqr.model.config import Task, route
-from cmqr.progress import Progress
-from cmqr.text import normalise_answer
+from cmqr.support.progress import Progress
+from cmqr.support.text import normalise_answer
 from cmqr.training.presets import Preset, TrainingConfig
 
 LARGEST_COUNT = 1000

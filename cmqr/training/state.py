@@ -8,8 +8,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from cmqr.errors import CmqrError
-from cmqr.tensor_files import DamagedError, check_weights, read_tensors, write_tensors
+from cmqr.support.errors import CmqrError
+from cmqr.support.tensor_files import DamagedError, check_weights, read_tensors, write_tensors
 
 FORMAT = 2
 """Version 2 added a checksum, the revisions and the start's score."""

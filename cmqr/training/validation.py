@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from cmqr.data.examples import Examples
-from cmqr.predictor import Predictor
+from cmqr.inference.predictor import Predictor
 
 FEWEST_TO_CALIBRATE = 50
 TEMPERATURES = torch.logspace(-1, 1.5, 51, base=2)

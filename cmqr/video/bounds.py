@@ -2,8 +2,8 @@
 
 import math
 
-from cmqr import limits
-from cmqr.errors import CmqrError
+from cmqr.support import limits
+from cmqr.support.errors import CmqrError
 
 
 def check_duration(name: str, seconds: float) -> None:

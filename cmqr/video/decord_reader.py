@@ -5,7 +5,7 @@ from pathlib import Path
 
 import av
 
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 from cmqr.video.ffmpeg import layout_of, open_stream
 from cmqr.video.packets import Packets
 

@@ -9,7 +9,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 from cmqr.video.bounds import check_duration, check_size
 
 # FFmpeg also has demuxers that follow a file's references to other files and addresses. Listing

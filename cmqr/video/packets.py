@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 from jaxtyping import Bool, Float, Int
 
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 from cmqr.video import mpeg4
 from cmqr.video.ffmpeg import JOINABLE, layout_of, open_stream
 from cmqr.video.timeline import Timeline

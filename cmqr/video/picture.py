@@ -9,7 +9,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from jaxtyping import UInt8
 from PIL import Image
 
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 
 Picture = UInt8[np.ndarray, "height width 3"]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from cmqr.files import replacing
+from cmqr.support.files import replacing
 from cmqr.video.container import open_video
 from cmqr.video.ffmpeg import layout_of, open_stream
 from cmqr.video.picture import HLG, PQ, YCGCO, Painter, Picture, usual_matrix

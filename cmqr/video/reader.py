@@ -26,11 +26,14 @@ def _sample(media: Media, sampling: Sampling, span: tuple[float, float] | None) 
     picks = timeline.pick(sampling, start, end)
     keys = picks[:, sampling.key_frame]
 
-    frames = np.empty((*picks.shape, sampling.size, sampling.size, 3), np.uint8)
-    pictures = {}
+    frames, pictures, size = None, {}, (sampling.size, sampling.size)
     for number, frame in media.decode(np.unique(picks).tolist()):
-        frames[picks == number] = paint(frame, (sampling.size, sampling.size))
+        if frames is None:
+            size = size if sampling.square else paint.fitting(frame, sampling.size)
+            frames = np.empty((*picks.shape, size[1], size[0], 3), np.uint8)
+        frames[picks == number] = paint(frame, size)
         if number in keys:
             pictures[number] = to_jpeg(paint(frame, paint.fitting(frame, PICTURE_SIZE)))
+    assert frames is not None
     shown = tuple(pictures[number] for number in keys)
     return Video(frames, timeline.times[picks], start, end, timeline.duration, shown)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from cmqr.errors import CmqrError
-from cmqr.files import digest
+from cmqr.support.errors import CmqrError
+from cmqr.support.files import digest
 from cmqr.video import playback
 from cmqr.video.picture import Picture
 from cmqr.video.reader import read_video

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageCms, ImageOps
 from pillow_heif import register_heif_opener
 
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 from cmqr.video.bounds import check_duration, check_size, too_large
 from cmqr.video.timeline import Timeline
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from cmqr.errors import CmqrError
+from cmqr.support.errors import CmqrError
 from cmqr.video.bounds import check_duration
 from cmqr.video.video import Sampling
 

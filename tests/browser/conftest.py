@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.serving import serving
-from viz.server.studio import Studio
+from viz.server.state import AppState
 
 NASTY = "=<script>window.ran=1</script> $x$"
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -25,7 +25,7 @@ def browser():
 
 @pytest.fixture(scope="package")
 def address():
-    with serving(Studio()) as found:
+    with serving(AppState()) as found:
         yield found
 
 
@@ -42,7 +42,7 @@ def own(tiny, planted, tmp_path_factory):
     with (folder / "own.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
     with serving(
-        Studio([str(planted / "tiny")], [], folder / "own.csv", [planted / "videos", folder])
+        AppState([str(planted / "tiny")], [], folder / "own.csv", [planted / "videos", folder])
     ) as found:
         yield found
 

@@ -2,16 +2,16 @@
 
 from playwright.sync_api import expect
 
-from cmqr import limits
+from cmqr.support import limits
 from tests.serving import serving, until
 from tests.test_workers import Endless
-from viz.server.studio import Studio
+from viz.server.state import AppState
 
 CROSSROADS = "/?checkpoint=crossroads-causal"
 
 
 def test_one_scan_joins_the_class(page):
-    with serving(Studio(["crossroads-causal"], shared=True), key="abc234") as address:
+    with serving(AppState(["crossroads-causal"], shared=True), key="abc234") as address:
         page.goto(f"{address}/?key=abc234")
         expect(page.locator("#answer")).to_be_visible()
         page.reload()
@@ -20,7 +20,7 @@ def test_one_scan_joins_the_class(page):
 
 
 def test_a_link_without_the_key_asks_for_it_and_then_opens(page):
-    with serving(Studio(shared=True), key="abc234") as address:
+    with serving(AppState(shared=True), key="abc234") as address:
         page.goto(address + CROSSROADS)
         page.get_by_label("Key").fill("abc")
         page.get_by_role("button", name="Join").click()

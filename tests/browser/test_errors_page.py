@@ -16,7 +16,7 @@ from cmqr.video import VideoFile
 from tests.browser.conftest import NASTY, save
 from tests.planted import COLOUR, data, facts, write_video
 from tests.serving import serving
-from viz.server.studio import Studio
+from viz.server.state import AppState
 
 
 def rows_of(path):
@@ -42,8 +42,8 @@ def app_on(page, tiny, planted, tmp_path, monkeypatch):
         def open_it(rows, header="video,question,answer", others=()):
             (tmp_path / "own.csv").write_text("\n".join([header, *rows]))
             checkpoints = [str(each) for each in (planted / "tiny", *others)]
-            studio = Studio(checkpoints, [], tmp_path / "own.csv", [planted / "videos", tmp_path])
-            page.goto(f"{stack.enter_context(serving(studio))}/errors")
+            state = AppState(checkpoints, [], tmp_path / "own.csv", [planted / "videos", tmp_path])
+            page.goto(f"{stack.enter_context(serving(state))}/errors")
 
         yield open_it
         page.goto("about:blank")
@@ -133,9 +133,9 @@ def test_a_users_own_files_can_be_searched_and_sorted_and_stay_text(page, own):
 
 
 def test_a_portable_run_opens_without_its_videos(page, tiny, planted, tmp_path):
-    run, examples = evaluate(tiny, *data(planted), "test.csv")
-    run.save(tmp_path / "run", (tiny, examples))
-    with serving(Studio(runs=[tmp_path / "run"])) as address:
+    run, sheet = evaluate(tiny, *data(planted), "test.csv")
+    run.save(tmp_path / "run", sheet.pack)
+    with serving(AppState(runs=[tmp_path / "run"])) as address:
         page.goto(f"{address}/errors")
         page.wait_for_function("() => document.querySelector('#cases img')?.naturalWidth > 0")
         page.locator("#cases a").nth(2).click()
@@ -327,10 +327,10 @@ def test_a_case_opens_with_its_range_and_shows_every_accepted_answer(page, app_o
 
 def test_cautions_are_a_slice_and_stand_beside_the_prediction(page, tiny, planted, tmp_path):
     questions, library = data(planted)
-    run, examples = evaluate(tiny, questions[:3], library, "test.csv")
+    run, sheet = evaluate(tiny, questions[:3], library, "test.csv")
     cautious = replace(run, cases=run.cases.assign(cautions=[[], ["unsure", "guess"], ["unsure"]]))
-    cautious.save(tmp_path / "run", (tiny, examples))
-    with serving(Studio(runs=[tmp_path / "run"])) as address:
+    cautious.save(tmp_path / "run", sheet.pack)
+    with serving(AppState(runs=[tmp_path / "run"])) as address:
         page.goto(f"{address}/errors")
         slices = page.get_by_label("Slices", exact=True)
         slices.get_by_role("button", name="caution").click()

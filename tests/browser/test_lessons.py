@@ -4,10 +4,10 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from cmqr.files import cache_dir
+from cmqr.support.files import cache_dir
 from tests.serving import serving, until
 from viz.pages.learn import LESSONS
-from viz.server.studio import Studio
+from viz.server.state import AppState
 
 TRAINING_MS = 400_000
 
@@ -98,9 +98,9 @@ def test_a_training_stops_when_its_settings_are_changed(page):
         page.wait_for_timeout(100)
         return not training()
 
-    studio = Studio()
-    studio.trainings.patience = 3
-    with serving(studio) as address:
+    state = AppState()
+    state.lanes.trainings.patience = 3
+    with serving(state) as address:
         page.goto(f"{address}/learn/experiment")
         page.get_by_label("Seed").select_option("2")
         page.get_by_role("button", name="Train both").click()

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from cmqr import Explanation
-from cmqr.printable import printable
+from cmqr.support.printable import printable
 
 
 def cleaned(why: Explanation, clean: Callable[[str], str] = printable) -> Explanation:

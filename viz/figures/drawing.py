@@ -8,7 +8,7 @@ from collections.abc import Callable
 import matplotlib
 from matplotlib.figure import Figure
 
-from viz.figures.palette import INK
+from viz.palette import INK
 
 STYLE = {
     "text.parse_math": False,

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from cmqr import CmqrError, Explanation
-from cmqr.exporting import check_replaceable, form_of, save_export
-from cmqr.files import scratch_beside
-from cmqr.printable import encodable
-from cmqr.progress import while_wanted
+from cmqr.support.exporting import check_replaceable, form_of, save_export
+from cmqr.support.files import scratch_beside
+from cmqr.support.printable import encodable
+from cmqr.support.progress import while_wanted
 from cmqr.video import Source, VideoFile
 from cmqr.video.playback import write_mp4
 from viz.figures.cleaning import cleaned

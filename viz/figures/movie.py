@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from cmqr import Explanation
 from cmqr.video.picture import Picture, from_jpeg
-from viz.figures import palette
+from viz import palette
 from viz.figures.words import word_heat
 
 WIDTH = 640

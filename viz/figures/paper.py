@@ -11,7 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from cmqr import Explanation
 from cmqr.video.picture import from_jpeg
-from viz.figures import palette
+from viz import palette
 from viz.figures.drawing import draw
 from viz.figures.words import evidence_heat, word_heat
 
@@ -52,7 +52,8 @@ def paper_figure(why: Explanation, word: int | None, form: str) -> bytes:
         colours = dict.fromkeys(range(len(pictures))) | dict(enumerate(word_heat(why, word) or []))
         _frames(parts["frames"], why, pictures, colours, "; ".join(notes), palette.HOTTEST)
         if why.attribution and evidence:
-            note = textwrap.shorten(f"Evidence for “{why.attribution.answer}”", 56, placeholder="…")
+            kind = "Occlusion map" if why.attribution.occlusion else "Evidence"
+            note = textwrap.shorten(f"{kind} for “{why.attribution.answer}”", 56, placeholder="…")
             _frames(parts["evidence"], why, pictures, evidence, note, palette.HOTTEST_EVIDENCE)
         if weighed:
             _weights(parts["weights"], why)

@@ -6,10 +6,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from cmqr.evaluation.audit import Audit
-from cmqr.evaluation.tables import Table, audit_table, evaluation_tables, unreadable_table
-from viz import web
-from viz.figures import palette
+from cmqr.audit.findings import Audit, audit_table
+from cmqr.evaluation.tables import Table, evaluation_tables, unreadable_table
+from viz import palette, web
 from viz.figures.drawing import draw
 from viz.figures.standalone import data_url
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from cmqr import Explanation
+from cmqr.commands.terminal import print_tables
 from cmqr.evaluation.tables import Table
-from cmqr.terminal import print_tables
 from viz.figures.cleaning import cleaned
 
 
@@ -23,7 +23,9 @@ def print_explanation(why: Explanation) -> None:
     why = cleaned(why)
     found = why.attribution
     gradients = found.integrated_gradients if found else None
+    occlusion = found.occlusion if found else None
     lgcam = why.lgcam.appearance if why.lgcam else None
+    best = occlusion.scene if occlusion else []
     answers = {
         "answer": [each.text for each in why.answers],
         "probability": [_share(each.probability) for each in why.answers],
@@ -34,7 +36,10 @@ def print_explanation(why: Explanation) -> None:
         "clip": [str(number) for number in range(len(why.clips))],
         "seconds": [f"{clip.start:.1f}-{clip.end:.1f}" for clip in why.clips],
         "score": [_share(clip.score) for clip in why.clips],
-        "scene": ["dropped" if clip.dropped else "causal" * clip.selected for clip in why.clips],
+        "scene": [
+            "dropped" if clip.dropped else "causal" * clip.selected or "best" * (number in best)
+            for number, clip in enumerate(why.clips)
+        ],
         "local": [_share(each) for each in lgcam.local] if lgcam else [],
         "global": [_share(each) for each in lgcam.global_] if lgcam else [],
         "Shapley": [f"{each:+.2f}" for each in found.shapley] if found else [],
@@ -45,6 +50,7 @@ def print_explanation(why: Explanation) -> None:
     words = {
         "word": why.words,
         "IG": [f"{each:+.2f}" for each in gradients.words] if gradients else [],
+        "left out": [f"{-each:+.2f}" for each in occlusion.words or ()] if occlusion else [],
     }
     if why.coattention and why.coattention.word_to_region and why.coattention.nowhere:
         maps = np.array(why.coattention.word_to_region)
@@ -64,24 +70,30 @@ def print_explanation(why: Explanation) -> None:
         ),
         _table("Where", words),
     ]
-    if found and gradients:
-        trust = found.trust
+    if found:
+        trust, scene = found.trust, "best scene" if occlusion else "causal scene"
         tests = {
             "with the whole video": trust.probability,
-            "without the causal scene": trust.scene_removed,
+            f"without the {scene}": trust.scene_removed,
             "without as many random clips": trust.random_removed,
-            "with only the causal scene": trust.scene_only,
+            f"with only the {scene}": trust.scene_only,
             "with only as many random clips": trust.random_only,
             "with no video": trust.no_video,
         }
         rows: list[tuple[str, ...]] = [
             (name, _share(value)) for name, value in tests.items() if value is not None
         ]
-        note = (
-            f"{trust.verdict}\nIntegrated Gradients (IG) starts from {gradients.baseline}; "
-            f"its error is {gradients.convergence_error:.3f} of "
-            f"{abs(gradients.score_difference):.3f}."
-        )
+        note = trust.verdict
+        if gradients:
+            note += (
+                f"\nIntegrated Gradients (IG) starts from {gradients.baseline}; its error is "
+                f"{gradients.convergence_error:.3f} of {abs(gradients.score_difference):.3f}."
+            )
+        if occlusion:
+            note += (
+                "\nThe best scene is the fewest clips, by Shapley value, that keep most of what "
+                f"the video adds. These tests called the model at most {occlusion.budget} times."
+            )
         tables.append(
             Table("Do the pictures show why?", (f"“{found.answer}”", "probability"), rows, note)
         )

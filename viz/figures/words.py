@@ -3,7 +3,7 @@
 import numpy as np
 
 from cmqr import CmqrError, Explanation
-from viz.figures.palette import HOTTEST_EVIDENCE, heat
+from viz.palette import HOTTEST_EVIDENCE, heat
 
 FUNCTION_WORDS = """
     a an the this that these those it its there is are was were be been being am do does did doing

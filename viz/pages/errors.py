@@ -14,19 +14,19 @@ from pydantic import BaseModel, Field
 from cmqr import CmqrError
 from cmqr.evaluation import marks
 from cmqr.evaluation.analysis import grouped
-from cmqr.evaluation.browsing import Query
+from cmqr.evaluation.browsing import CaseFilter
 from cmqr.evaluation.slices import Members
 from cmqr.evaluation.spreadsheet import cases_csv, to_csv
 from cmqr.evaluation.tables import SLICE_NOTES, comparison_note, luck_note, summary_notes
-from viz.pages.shell import TheStudio, Visitor, page
-from viz.server.studio import Studio
+from viz.pages.shell import State, Visitor, page
+from viz.server.state import AppState
 
 PAGE = 25
 
 router = APIRouter()
 
 
-class View(Query):
+class View(CaseFilter):
     """What the page is looking at. Explain gets it too, to step through the same cases."""
 
     dataset: str
@@ -35,16 +35,16 @@ class View(Query):
     page: int = Field(default=0, ge=0)
 
 
-class Looking:
+class CaseList:
     """A view, with what it names opened."""
 
-    def __init__(self, view: View, studio: Studio, visitor: str) -> None:
-        self.view, dataset = view, studio.dataset(view.dataset)
+    def __init__(self, view: View, state: AppState, visitor: str) -> None:
+        self.view, dataset = view, state.datasets(view.dataset)
         self.opened = dataset.require(view.checkpoint)
         self.other = dataset.require(view.against) if view.against else None
         self.analysis = self.opened.analysis
         # On one's own machine the tags are the same in every browser; in a class, each has its own.
-        owner = visitor if studio.shared else ""
+        owner = visitor if state.shared else ""
         self.store = marks.Marks(marks.default_path(), owner, self.opened.run.keys)
         self.marks: list[marks.Mark] = []
         self.trouble = ""
@@ -118,10 +118,10 @@ class Looking:
 
 
 @router.get("/errors")
-def show(request: Request, studio: TheStudio) -> HTMLResponse:
+def show(request: Request, state: State) -> HTMLResponse:
     datasets = [
         {"name": name, "title": each.title, "checkpoints": each.checkpoints}
-        for name, each in studio.datasets.items()
+        for name, each in state.datasets.offered.items()
     ]
     return page(request, "errors", {"datasets": datasets})
 
@@ -137,11 +137,11 @@ def work(
     dataset: Annotated[str, Body()],
     checkpoint: Annotated[str, Body()],
     action: Annotated[Literal["start", "poll", "cancel"], Body()],
-    studio: TheStudio,
+    state: State,
     visitor: Visitor,
 ) -> dict[str, Any]:
     """`progress` is None once nothing is running, and `ready` says whether the work is done."""
-    chosen, key = studio.dataset(dataset), (kind, dataset, checkpoint)
+    chosen, key = state.datasets(dataset), (kind, dataset, checkpoint)
 
     def ready() -> bool:
         opened = chosen.open(checkpoint)
@@ -150,17 +150,17 @@ def work(
     if (kind, action) == ("evaluate", "start"):
         chosen.refresh()
     if action == "cancel":
-        studio.evaluations.cancel(key, visitor)
+        state.lanes.evaluations.cancel(key, visitor)
     job = partial(chosen.evaluate if kind == "evaluate" else chosen.diagnose, checkpoint)
-    progress = studio.evaluations.status(
+    progress = state.lanes.evaluations.status(
         key, visitor, job if action == "start" and not ready() else None
     )
     return {"ready": ready(), "progress": progress}
 
 
 @router.post("/api/errors/summary")
-def summary(view: View, studio: TheStudio, visitor: Visitor) -> dict[str, Any]:
-    looking = Looking(view, studio, visitor)
+def summary(view: View, state: State, visitor: Visitor) -> dict[str, Any]:
+    looking = CaseList(view, state, visitor)
     analysis, causes = looking.analysis, looking.opened.causes.summary()
     figures = analysis.with_tags(looking.tags, looking.trouble)
     other = analysis.compare(looking.other.analysis) if looking.other else None
@@ -173,8 +173,8 @@ def summary(view: View, studio: TheStudio, visitor: Visitor) -> dict[str, Any]:
 
 
 @router.post("/api/errors/cases")
-def cases(view: View, studio: TheStudio, visitor: Visitor) -> dict[str, Any]:
-    looking = Looking(view, studio, visitor)
+def cases(view: View, state: State, visitor: Visitor) -> dict[str, Any]:
+    looking = CaseList(view, state, visitor)
     rows = looking.found()
     pages = max(-(-len(rows) // PAGE), 1)
     number = min(view.page, pages - 1)
@@ -187,11 +187,9 @@ def cases(view: View, studio: TheStudio, visitor: Visitor) -> dict[str, Any]:
 
 
 @router.post("/api/errors/case")
-def case(
-    view: View, key: Annotated[str, Body()], studio: TheStudio, visitor: Visitor
-) -> dict[str, Any]:
+def case(view: View, key: Annotated[str, Body()], state: State, visitor: Visitor) -> dict[str, Any]:
     """One case, and its neighbours among those that the view finds."""
-    looking = Looking(view, studio, visitor)
+    looking = CaseList(view, state, visitor)
     chosen = looking.opened.case(key)
     row, key = chosen.Index, chosen.case
     keys = looking.opened.run.cases.case.loc[looking.found()].tolist()
@@ -216,9 +214,9 @@ class Mark(BaseModel):
 
 
 @router.post("/api/errors/mark")
-def mark(view: View, mark: Mark, studio: TheStudio, visitor: Visitor) -> list[str]:
+def mark(view: View, mark: Mark, state: State, visitor: Visitor) -> list[str]:
     """Returns the case's tags."""
-    looking = Looking(view, studio, visitor)
+    looking = CaseList(view, state, visitor)
     case = looking.opened.case(mark.key)
     if mark.remove:
         looking.store.remove(case.case, mark.kind, mark.name or mark.text)
@@ -229,13 +227,13 @@ def mark(view: View, mark: Mark, studio: TheStudio, visitor: Visitor) -> list[st
 
 @router.post("/api/errors/export/{what}")
 def export(
-    what: Literal["cases", "tags", "report"], view: View, studio: TheStudio, visitor: Visitor
+    what: Literal["cases", "tags", "report"], view: View, state: State, visitor: Visitor
 ) -> Response:
-    looking = Looking(view, studio, visitor)
+    looking = CaseList(view, state, visitor)
     if what == "report":
         from viz.figures.reports import evaluation_report
 
-        content = evaluation_report(summary(view, studio, visitor)).encode()
+        content = evaluation_report(summary(view, state, visitor)).encode()
     elif what == "tags":
         content = to_csv(looking.store.table())
     else:

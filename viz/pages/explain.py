@@ -6,7 +6,6 @@ import hashlib
 import json
 import tempfile
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -14,22 +13,24 @@ from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, FiniteFloat
 
-from cmqr import CmqrError, Explainer, Explanation, Intervention, limits
-from cmqr.checkpoint import DEFAULT
+from cmqr import CmqrError, Explainer, Explanation, Intervention
+from cmqr.adapters.network.draws import Draws, draw_scenes
 from cmqr.crossroads import Crossing, World
 from cmqr.data.question import question_words
 from cmqr.explain import what_if
-from cmqr.explain.asked import Asked
+from cmqr.explain.datapoint import Datapoint
 from cmqr.explain.explanation import Attribution
-from cmqr.printable import encodable
-from cmqr.progress import stop_if_abandoned
+from cmqr.inference.checkpoint import DEFAULT
+from cmqr.support import limits
+from cmqr.support.printable import encodable
+from cmqr.support.progress import stop_if_abandoned
 from cmqr.video import Source
 from viz.examples import examples
 from viz.figures.exports import FORMS, write_export
 from viz.figures.words import focus_word
-from viz.pages.shell import TheStudio, Visitor, page
+from viz.pages.shell import State, Visitor, page
 from viz.pages.videos import saved_explanation
-from viz.server.studio import Studio
+from viz.server.state import AppState
 from viz.server.workers import Lane
 
 GENERATED = 3
@@ -39,7 +40,7 @@ Result = TypeVar("Result")
 router = APIRouter()
 
 
-class Do(BaseModel, extra="forbid"):
+class InterventionRequest(BaseModel, extra="forbid"):
     """An `Intervention`, with the other videos named as a visitor names them."""
 
     drop_clips: list[int] = []
@@ -54,48 +55,52 @@ class Do(BaseModel, extra="forbid"):
     local_branch: bool = True
 
 
-class Ask(BaseModel):
+class ExplainRequest(BaseModel):
     video: str
     checkpoint: str = DEFAULT
     question: str = ""
     options: list[str] = []
     span: tuple[FiniteFloat, FiniteFloat] | None = None
-    do: Do = Do()
+    do: InterventionRequest = InterventionRequest()
 
-    def sources(self, studio: Studio, visitor: str) -> dict[str, Source]:
+    def sources(self, state: AppState, visitor: str) -> dict[str, Source]:
         donors = {"replace_rest": self.do.replace_rest, "replace_scene": self.do.replace_scene}
-        others = {part: studio.source(video, visitor) for part, video in donors.items() if video}
-        return {"video": studio.source(self.video, visitor, self.span), **others}
+        others = {part: state.source(video, visitor) for part, video in donors.items() if video}
+        return {"video": state.source(self.video, visitor, self.span), **others}
 
     async def then(
-        self, studio: Studio, visitor: str, lane: Lane, use: Callable[[Explainer, Asked], Result]
+        self,
+        state: AppState,
+        visitor: str,
+        lane: Lane,
+        use: Callable[[Explainer, Datapoint], Result],
     ) -> Result:
         """A new video is encoded in its own lane, so that other questions go past it."""
         question_words(self.question)
         model, sources = (
-            await studio.browsing(studio.model, self.checkpoint),
-            self.sources(studio, visitor),
+            await state.lanes.browsing(state.models, self.checkpoint),
+            self.sources(state, visitor),
         )
         for source in sources.values():
-            if not await studio.browsing(model.has_seen, source):
-                await studio.encoding(model.footage, source)
+            if not await state.lanes.browsing(model.has_seen, source):
+                await state.lanes.encoding(model.watch, source)
         video = sources.pop("video")
         parts: dict[str, Any] = self.do.model_dump() | sources
         do = Intervention(**parts)
-        lane = studio.encoding if do.blank and lane is studio.asking else lane
+        lane = state.lanes.encoding if do.blank and lane is state.lanes.asking else lane
 
         def work() -> Result:
-            asked = model.ask(video, self.question, self.options, do)
+            point = model.ask(video, self.question, self.options, do)
             stop_if_abandoned()
-            return use(model, asked)
+            return use(model, point)
 
         return await lane(work)
 
-    async def saved(self, studio: Studio, visitor: str) -> Explanation | None:
+    async def saved(self, state: AppState, visitor: str) -> Explanation | None:
         kind, _, token = self.video.partition(":")
         if kind != "saved":
             return None
-        return await saved_explanation(studio, studio.uploads.find(token, visitor))
+        return await saved_explanation(state, state.uploads.find(token, visitor))
 
 
 def _generated(crossing: Crossing) -> dict[str, Any]:
@@ -112,13 +117,14 @@ def _generated(crossing: Crossing) -> dict[str, Any]:
 
 
 @router.get("/")
-def show(request: Request, studio: TheStudio) -> HTMLResponse:
+def show(request: Request, state: State) -> HTMLResponse:
     generated = [
         Crossing(World(), split, n) for split in ("test", "shifted") for n in range(GENERATED)
     ]
     data = {
         "checkpoints": [
-            {"name": name, "generated": studio.is_generated(name)} for name in studio.places
+            {"name": name, "generated": state.models.is_generated(name)}
+            for name in state.models.offered
         ],
         "examples": [
             {"video": f"example:{name}", **each.model_dump()} for name, each in examples().items()
@@ -126,7 +132,7 @@ def show(request: Request, studio: TheStudio) -> HTMLResponse:
         "generated": [_generated(crossing) for crossing in generated],
         "uploadLimit": limits.UPLOAD_BYTES,
         "savedLimit": limits.SAVED_EXPLANATION_BYTES,
-        "shared": studio.shared,
+        "shared": state.shared,
     }
     return page(request, "explain", data, forms=FORMS)
 
@@ -160,91 +166,87 @@ def _reply(why: Explanation, have: frozenset[str], source: Source | None, zipped
 @router.post("/api/explain")
 async def explain(
     request: Request,
-    ask: Ask,
-    studio: TheStudio,
+    ask: ExplainRequest,
+    state: State,
     visitor: Visitor,
     have: Annotated[frozenset[str], Body()] = frozenset(),
 ) -> Response:
     # Compressing takes longer than loopback does; on a shared network it is worth it.
-    zipped = studio.shared and "gzip" in request.headers.get("accept-encoding", "")
-    if saved := await ask.saved(studio, visitor):
-        return await studio.parsing(_reply, saved, have, None, zipped)
-    source = studio.source(ask.video, visitor)
+    zipped = state.shared and "gzip" in request.headers.get("accept-encoding", "")
+    if saved := await ask.saved(state, visitor):
+        return await state.lanes.parsing(_reply, saved, have, None, zipped)
+    source = state.source(ask.video, visitor)
 
-    def answer(model: Explainer, asked: Asked) -> Response:
-        return _reply(model.describe(asked), have, source, zipped)
+    def answer(model: Explainer, point: Datapoint) -> Response:
+        return _reply(model.describe(point), have, source, zipped)
 
-    reply = await ask.then(studio, visitor, studio.asking, answer)
-    studio.first_answer.set()
+    reply = await ask.then(state, visitor, state.lanes.asking, answer)
+    state.first_answer.set()
     return reply
-
-
-def _attribute(answer: str | None, _: Explainer, asked: Asked) -> Attribution:
-    from cmqr.explain.attribution import attribute
-
-    return attribute(asked.inquiry, answer)
 
 
 @router.post("/api/attribution")
 async def attribution(
-    ask: Ask,
-    studio: TheStudio,
+    ask: ExplainRequest,
+    state: State,
     visitor: Visitor,
     answer: Annotated[str | None, Body()] = None,
 ) -> Attribution:
-    return await ask.then(studio, visitor, studio.testing, partial(_attribute, answer))
+    return await ask.then(
+        state, visitor, state.lanes.testing, lambda model, point: model.attribute(point, answer)
+    )
 
 
 @router.post("/api/draws")
 async def draws(
-    ask: Ask,
+    ask: ExplainRequest,
     noise: Annotated[float, Body(ge=0, le=10)],
     seed: Annotated[int, Body(ge=0, lt=2**31)],
-    studio: TheStudio,
+    state: State,
     visitor: Visitor,
-) -> what_if.Draws:
+) -> Draws:
     return await ask.then(
-        studio,
+        state,
         visitor,
-        studio.asking,
-        lambda _, asked: what_if.draw_scenes(asked.inquiry, noise, seed),
+        state.lanes.asking,
+        lambda _, point: draw_scenes(point.probe, noise, seed),
     )
 
 
 @router.post("/api/smallest-change")
 async def smallest_change(
-    ask: Annotated[Ask, Body(embed=True)], studio: TheStudio, visitor: Visitor
+    ask: Annotated[ExplainRequest, Body(embed=True)], state: State, visitor: Visitor
 ) -> what_if.SmallestChange:
     return await ask.then(
-        studio,
+        state,
         visitor,
-        studio.testing,
-        lambda model, asked: what_if.smallest_change(asked, model.intervene),
+        state.lanes.testing,
+        lambda model, point: what_if.smallest_change(point, model.intervene),
     )
 
 
 @router.post("/api/export/{form}")
 async def export(
     form: str,
-    ask: Ask,
-    studio: TheStudio,
+    ask: ExplainRequest,
+    state: State,
     visitor: Visitor,
     word: Annotated[int | None, Body()] = None,
 ) -> Response:
     if form not in FORMS:
         raise CmqrError(f"An explanation can be saved as {', '.join(FORMS)}.")
 
-    def describe(model: Explainer, asked: Asked) -> Explanation:
-        found = _attribute(None, model, asked) if form in ("html", "json") else None
-        return model.describe(asked).model_copy(update={"attribution": found})
+    def describe(model: Explainer, point: Datapoint) -> Explanation:
+        found = model.attribute(point) if form in ("html", "json") else None
+        return model.describe(point).model_copy(update={"attribution": found})
 
-    saved = await ask.saved(studio, visitor)
-    why = saved or await ask.then(studio, visitor, studio.testing, describe)
+    saved = await ask.saved(state, visitor)
+    why = saved or await ask.then(state, visitor, state.lanes.testing, describe)
 
     def write() -> bytes:
-        with tempfile.TemporaryDirectory(dir=studio.scratch.folder) as scratch:
+        with tempfile.TemporaryDirectory(dir=state.scratch.folder) as scratch:
             path = Path(scratch) / f"explanation.{form}"
-            write_export(why, path, None if saved else studio.source(ask.video, visitor), word)
+            write_export(why, path, None if saved else state.source(ask.video, visitor), word)
             return path.read_bytes()
 
-    return Response(await studio.rendering(write), media_type="application/octet-stream")
+    return Response(await state.lanes.rendering(write), media_type="application/octet-stream")

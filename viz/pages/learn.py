@@ -17,10 +17,10 @@ import cmqr
 from cmqr.causal import Story
 from cmqr.crossroads import Crossing, World
 from cmqr.crossroads.script import COLOURS, Shortcut
-from cmqr.files import cache_dir, replacing
-from cmqr.progress import Progress
-from viz.pages.shell import TheStudio, Visitor, page
-from viz.server.studio import CROSSROADS
+from cmqr.support.files import cache_dir, replacing
+from cmqr.support.progress import Progress
+from viz.pages.shell import State, Visitor, page
+from viz.server.catalogue import CROSSROADS
 
 LESSONS = {
     "shortcut": "A shortcut",
@@ -106,11 +106,11 @@ def _train_both(name: str, results: Path, folder: Path, progress: Progress) -> N
 
 
 @router.post("/api/learn/experiment")
-def experiment(asked: Experiment, studio: TheStudio, visitor: Visitor) -> dict[str, Any]:
+def experiment(asked: Experiment, state: State, visitor: Visitor) -> dict[str, Any]:
     name = Crossing(World(asked.shortcut, asked.strength, asked.seed), "train", 0).key
     results = cache_dir() / "experiments" / cmqr.__version__ / f"{name}.json"
     try:
         return {"ready": True, "progress": None, "results": json.loads(results.read_bytes())}
     except (OSError, ValueError):
-        work = partial(_train_both, name, results, studio.scratch.folder) if asked.start else None
-        return {"ready": False, "progress": studio.trainings.status(name, visitor, work)}
+        work = partial(_train_both, name, results, state.scratch.folder) if asked.start else None
+        return {"ready": False, "progress": state.lanes.trainings.status(name, visitor, work)}

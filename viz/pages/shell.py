@@ -6,18 +6,18 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 
 from viz import web
-from viz.server.studio import Studio
+from viz.server.state import AppState
 
 
-async def _studio(request: Request) -> Studio:
-    return request.app.state.studio
+async def _state(request: Request) -> AppState:
+    return request.app.state.cmqr
 
 
 async def _visitor(request: Request) -> str:
     return request.state.visitor
 
 
-TheStudio = Annotated[Studio, Depends(_studio)]
+State = Annotated[AppState, Depends(_state)]
 Visitor = Annotated[str, Depends(_visitor)]
 
 

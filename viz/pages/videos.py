@@ -8,14 +8,14 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
 from cmqr import Explanation
-from cmqr.progress import while_wanted
-from cmqr.recent import Recent
+from cmqr.support.progress import while_wanted
+from cmqr.support.recent import Recent
 from cmqr.video import Sampling, Source, VideoFile
 from cmqr.video.container import open_video
 from cmqr.video.playback import plays_in_browsers, write_mp4
 from viz.figures.thumbnail import thumbnail_of
-from viz.pages.shell import TheStudio, Visitor
-from viz.server.studio import Studio
+from viz.pages.shell import State, Visitor
+from viz.server.state import AppState
 from viz.server.uploads import is_saved_explanation
 
 PREVIEW_SIZE = 720
@@ -26,9 +26,9 @@ _thumbnails = Recent[bytes](2048)
 _saved = Recent[Explanation](8)
 
 
-async def saved_explanation(studio: Studio, path: Path) -> Explanation:
+async def saved_explanation(state: AppState, path: Path) -> Explanation:
     """Parsed once, as it arrives, in a lane that no question waits for."""
-    return await studio.parsing(_saved.get, path, lambda: Explanation.load(path))
+    return await state.lanes.parsing(_saved.get, path, lambda: Explanation.load(path))
 
 
 def _check_video(path: Path) -> None:
@@ -37,49 +37,45 @@ def _check_video(path: Path) -> None:
 
 
 @router.post("/upload")
-async def upload(
-    request: Request, name: str, studio: TheStudio, visitor: Visitor
-) -> dict[str, Any]:
+async def upload(request: Request, name: str, state: State, visitor: Visitor) -> dict[str, Any]:
     """The body is the file: a video, an image, or an explanation that was saved as JSON."""
 
     async def check(path: Path) -> None:
         if is_saved_explanation(path.name):
-            await saved_explanation(studio, path)
+            await saved_explanation(state, path)
         else:
-            await studio.browsing(_check_video, path)
+            await state.lanes.browsing(_check_video, path)
 
     size = int(request.headers.get("content-length", 0))
-    token, path = await studio.uploads.receive(visitor, name, size, request.stream(), check)
+    token, path = await state.uploads.receive(visitor, name, size, request.stream(), check)
     return {"video": f"{'saved' if is_saved_explanation(path.name) else 'upload'}:{token}"}
 
 
 @router.get("/thumbnail")
-async def thumbnail(
-    video: str, studio: TheStudio, visitor: Visitor, checkpoint: str = ""
-) -> Response:
+async def thumbnail(video: str, state: State, visitor: Visitor, checkpoint: str = "") -> Response:
     """With a `checkpoint`, it comes from that model's stored key frames, and needs no video."""
 
     def draw(source: Source) -> bytes:
         if checkpoint and source.worth_storing:
-            pictures = studio.model(checkpoint).backbone.footage(source).pictures
+            pictures = state.models(checkpoint).watch(source).pictures
         else:
             pictures = source.read(Sampling(4, 1, 16)).pictures
         return thumbnail_of(pictures)
 
     def find() -> bytes:
-        source = studio.source(video, visitor)
+        source = state.source(video, visitor)
         return _thumbnails.get(source.key, lambda: draw(source))
 
-    return Response(await studio.browsing(find), media_type="image/jpeg")
+    return Response(await state.lanes.browsing(find), media_type="image/jpeg")
 
 
 def _as_it_is(source: Source) -> Path | None:
     return source.path if isinstance(source, VideoFile) and plays_in_browsers(source.path) else None
 
 
-def _preview(studio: Studio, source: Source) -> Path:
+def _preview(state: AppState, source: Source) -> Path:
     """An upload's preview lies beside it, and goes when it does."""
-    folder = studio.scratch.folder
+    folder = state.scratch.folder
     if isinstance(source, VideoFile) and source.path.is_relative_to(folder):
         folder = source.path.parent
     path = folder / f"preview-{source.key}.mp4"
@@ -91,9 +87,9 @@ def _preview(studio: Studio, source: Source) -> Path:
 
 
 @router.get("/play")
-async def play(video: str, studio: TheStudio, visitor: Visitor) -> FileResponse:
-    source = studio.source(video, visitor)
-    path = await studio.browsing(_as_it_is, source) or await studio.rendering(
-        _preview, studio, source
+async def play(video: str, state: State, visitor: Visitor) -> FileResponse:
+    source = state.source(video, visitor)
+    path = await state.lanes.browsing(_as_it_is, source) or await state.lanes.rendering(
+        _preview, state, source
     )
     return FileResponse(path, media_type="video/mp4")

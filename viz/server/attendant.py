@@ -7,7 +7,7 @@ from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cmqr.progress import Abandoned, abandoned_when
+from cmqr.support.progress import Abandoned, abandoned_when
 from viz.server.guard import UPLOAD, refuse
 from viz.server.workers import current_visitor
 

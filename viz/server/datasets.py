@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from cmqr import CmqrError, Explainer, __version__
-from cmqr.data.examples import locate
 from cmqr.data.folder import Library, VideoFolder
+from cmqr.data.locating import locate
 from cmqr.data.question import Question
 from cmqr.data.reading import read_questions
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.browsing import Browser
 from cmqr.evaluation.causes import Causes
-from cmqr.evaluation.checksum import checksum
 from cmqr.evaluation.keys import Keys, keys_of
 from cmqr.evaluation.run import FORMAT, Run, evaluate, load_run, with_span
-from cmqr.files import cache_dir
-from cmqr.progress import Progress
+from cmqr.support.checksum import checksum
+from cmqr.support.files import cache_dir
+from cmqr.support.progress import Progress
 from cmqr.video import Source, Stored, VideoFile
 
 RANGE = "/range"
@@ -28,7 +28,7 @@ RANGE = "/range"
 NOT_HERE = "That case is not in this data set."
 
 
-class Opened:
+class OpenRun:
     """A run, with what browsing it needs."""
 
     def __init__(self, run: Run) -> None:
@@ -44,7 +44,7 @@ class Opened:
         return next(self.run.cases.iloc[[row]].itertuples())
 
 
-class Asked:
+class QuestionSet:
     """A data set's questions, with what is worked out from them once."""
 
     def __init__(self, questions: Sequence[Question]) -> None:
@@ -75,8 +75,8 @@ class Dataset:
         questions: Sequence[Question] = (),
     ) -> None:
         self.title, self.checkpoints, self.model = title, checkpoints, model
-        self.library, self.asked = library, Asked(questions)
-        self.opened: dict[str, Opened] = {}
+        self.library, self.asked = library, QuestionSet(questions)
+        self.opened: dict[str, OpenRun] = {}
         self._state: str | None = None
 
     def refresh(self) -> None:
@@ -84,18 +84,18 @@ class Dataset:
         if self.asked.questions and (state := self._look()) != self._state:
             self._state, self.opened = state, {}
 
-    def open(self, checkpoint: str) -> Opened | None:
+    def open(self, checkpoint: str) -> OpenRun | None:
         """None until that checkpoint has been evaluated."""
         if checkpoint not in self.checkpoints:
             raise CmqrError(f"{self.title} cannot be opened with the checkpoint “{checkpoint}”.")
         if checkpoint not in self.opened and (folder := self._folder(checkpoint)).exists():
             try:
-                self.opened[checkpoint] = Opened(load_run(folder))
+                self.opened[checkpoint] = OpenRun(load_run(folder))
             except CmqrError:
                 shutil.rmtree(folder, ignore_errors=True)
         return self.opened.get(checkpoint)
 
-    def require(self, checkpoint: str) -> Opened:
+    def require(self, checkpoint: str) -> OpenRun:
         if (opened := self.open(checkpoint)) is None:
             raise CmqrError(f"Evaluate {checkpoint} on the Errors page first.")
         return opened
@@ -109,7 +109,7 @@ class Dataset:
         )
         with suppress(CmqrError):  # A full cache costs only the next launch's time.
             run = run.save(folder)
-        opened[checkpoint] = Opened(run)
+        opened[checkpoint] = OpenRun(run)
 
     def diagnose(self, checkpoint: str, progress: Progress) -> None:
         self.require(checkpoint).causes.find(
@@ -149,7 +149,7 @@ class Dataset:
     def _folder(self, checkpoint: str) -> Path:
         if self._state is None:
             self._state = self._look()
-        fingerprint = self.model(checkpoint).checkpoint.fingerprint
+        fingerprint = self.model(checkpoint).fingerprint
         return cache_dir() / "runs" / checksum(self._state, fingerprint, checkpoint)
 
 
@@ -176,7 +176,7 @@ class OwnFiles(Dataset):
         self.library = VideoFolder(self.videos)
         # The files beside it count too, as some benchmarks keep their answers in a second one.
         if (version := (_version(self.file), _version(self.file.parent))) != self._read_at:
-            self.asked, self._read_at = Asked(read_questions(self.file)), version
+            self.asked, self._read_at = QuestionSet(read_questions(self.file)), version
 
 
 def _version(path: Path) -> object:

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cmqr import CmqrError, limits
+from cmqr import CmqrError
+from cmqr.support import limits
 from cmqr.video import VideoFile
 
 EACH_VISITOR = 12

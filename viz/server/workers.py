@@ -18,8 +18,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from cmqr.errors import CmqrError
-from cmqr.progress import Abandoned, Progress, abandoned_when, stop_if_abandoned
+from cmqr.support.errors import CmqrError
+from cmqr.support.progress import Abandoned, Progress, abandoned_when, stop_if_abandoned
 
 Result = TypeVar("Result")
 

@@ -1,4 +1,4 @@
-import { data, h, percent, signed, sum } from "dom";
+import { data, h, listed, percent, signed, sum } from "dom";
 import { attentionScale, attributionScale, paint, scaleLegend } from "heat";
 import { heading, meters, select, swatch } from "widgets";
 import { keyFrame } from "views/when";
@@ -19,9 +19,9 @@ function mapsOf({ why, layer, head }) {
 /** What is painted over each clip, and on which scale. The player shows the same. */
 export function heatOf(view) {
   const { why } = view;
-  const regions = why.attribution?.integrated_gradients.regions;
+  const regions = why.attribution?.integrated_gradients?.regions;
   const evidence = why.attribution?.evidence;
-  if (view.map === "evidence" && evidence) {
+  if ((view.map === "evidence" || why.attribution?.occlusion) && evidence) {
     const read = evidence.filter((grid) => grid.some((row) => row.some(Boolean))).length;
     return { grids: evidence, scale: attentionScale(read * evidence[0].length ** 2, data.heat.hottestEvidence) };
   }
@@ -111,7 +111,12 @@ export function whereView(view, tools) {
 
   let reading = "Choose a word to see where it looks. Point at a region to shade the words that it attends to.";
   if (attributed) reading = `Integrated Gradients: what each word and region adds to log p(“${why.attribution.answer}”).`;
-  if (map === "evidence") reading = `Where the close reading found “${why.attribution.answer}”. Only the causal scene is read.`;
+  const occlusion = why.attribution?.occlusion;
+  if (occlusion) {
+    reading = heat
+      ? `Occlusion: what greying each region of clip${occlusion.mapped.length > 1 ? "s" : ""} ${listed(occlusion.mapped)} costs “${why.attribution.answer}”, with only the best scene shown.`
+      : `There is no occlusion map: ${occlusion.mapped.length ? "no region that was greyed cost the answer anything" : occlusion.scene.length ? "the budget of calls left no room for it" : "the video adds nothing to this answer"}.`;
+  } else if (map === "evidence") reading = `Where the close reading found “${why.attribution.answer}”. Only the causal scene is read.`;
   else if (!maps) reading = "This model has no co-attention, so there are no maps over its key frames.";
   else if (!heat) reading = "In this model only regions attend to words. Point at a region to shade them.";
   const frames = h("div.frames", why.clips.map((_, number) => frame(view, number, heat, shade)));
@@ -128,6 +133,7 @@ export function whereView(view, tools) {
         source("Attention", "attention"), why.reading && source("Evidence", "evidence"), maps && source("Attribution", "attribution"),
       ], tools)),
     frames,
+    !maps && heat && h("div.legend", scaleLegend(heat.scale)),
     maps && h("div.legend",
       heat && scaleLegend(heat.scale),
       heat && map === "attention" && h("span", { id: "nowhere" }, `“${why.words[view.word]}” puts ${percent(maps.nowhere[view.word])} of its attention nowhere`),

@@ -1,0 +1,44 @@
+"""What the selector would pick under noise, and what would then be answered."""
+
+from collections import Counter
+
+import torch
+
+from cmqr.explain.describing import listed
+from cmqr.explain.explanation import Answer, Record
+from cmqr.explain.probe import Probe
+from cmqr.model.selector import gumbel_noise, top_k
+from cmqr.support.errors import CmqrError
+
+DRAWS = 200
+
+
+class Draws(Record):
+    """`picks` is how often each clip was picked, and `answers` how often each answer followed."""
+
+    count: int
+    picks: list[float]
+    answers: list[Answer]
+    last: list[int]
+    last_answer: str
+
+
+def draw_scenes(probe: Probe, noise: float, seed: int, count: int = DRAWS) -> Draws:
+    """Gumbel top-k, as in training, with the noise scaled: at 1 it samples from the scores."""
+    if (scene := probe.scene) is None:
+        raise CmqrError("This model selects no causal scene, so there is nothing to draw.")
+    jitter = noise * gumbel_noise((count, probe.clips), torch.Generator().manual_seed(seed))
+    masks = top_k(probe.logits + jitter, probe.present, int(scene.sum()))
+    distinct, which = masks.unique(dim=0, return_inverse=True)
+    key, followed = probe.answer_list.family_key, probe.answers_from(distinct).best
+    names = {key(each): each for each in (*followed, probe.best)}
+    best = [names[key(followed[row])] for row in which.tolist()]
+    return Draws(
+        count=count,
+        picks=listed(masks.mean(0)),
+        answers=[
+            Answer(text=text, probability=n / count) for text, n in Counter(best).most_common(5)
+        ],
+        last=masks[-1].nonzero()[:, 0].tolist(),
+        last_answer=best[-1],
+    )

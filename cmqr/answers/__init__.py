@@ -1,0 +1,1 @@
+"""Answers as words: their forms, their probabilities, and when to doubt them."""

@@ -1,0 +1,1 @@
+"""The command line, and the work behind it that Python can call too."""

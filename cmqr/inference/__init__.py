@@ -1,0 +1,1 @@
+"""A trained network: its checkpoint, and the one way to run it."""

@@ -1,0 +1,84 @@
+"""Chooses the device and the precision that the frozen backbones run in."""
+
+import ctypes
+import os
+import platform
+from functools import cache
+
+import torch
+
+from cmqr.support.errors import CmqrError
+
+
+def best_device() -> torch.device:
+    """`CMQR_DEVICE` if set; otherwise CUDA or the CPU.
+
+    Apple's MPS must be asked for: torch can crash when several threads drive it, as the app's do.
+    """
+    name = os.environ.get("CMQR_DEVICE", "").strip().lower()
+    name = name or ("cuda" if torch.cuda.is_available() else "cpu")
+    if name == "cpu" or (name == "mps" and torch.backends.mps.is_available()):
+        return torch.device(name)
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    if gpus and name in ("cuda", *gpus):
+        return torch.device(gpus[torch.cuda.current_device()] if name == "cuda" else name)
+    there = ", ".join(["cpu", *gpus, *["mps"] * torch.backends.mps.is_available()])
+    raise CmqrError(f"CMQR_DEVICE is “{name}”, and this machine has only {there}.")
+
+
+def processes_here() -> int:
+    """How many processes of this run share this machine, and so its cache."""
+    return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+
+
+def claim_device() -> torch.device:
+    """`best_device`, made this thread's current GPU, which is where Accelerate then works.
+
+    Call it before Accelerate starts. With several processes, Accelerate gives each its own GPU.
+    """
+    device = best_device()
+    if device.type == "cuda":
+        if processes_here() == 1:
+            torch.cuda.set_device(device)
+        elif ":" in os.environ.get("CMQR_DEVICE", ""):
+            raise CmqrError(
+                "CMQR_DEVICE names one GPU for several processes; "
+                "choose their GPUs with CUDA_VISIBLE_DEVICES."
+            )
+    return device
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """Half precision where the hardware computes in it; emulated, it is slower than fp32."""
+    asked = {"fp32": torch.float32, "bf16": torch.bfloat16}.get(
+        os.environ.get("CMQR_PRECISION", "")
+    )
+    if asked is not None:
+        return asked
+    if device.type == "cpu":
+        native = torch.backends.cpu.get_cpu_capability() == "AVX512"
+        return torch.bfloat16 if native and torch.cpu._is_avx512_bf16_supported() else torch.float32
+    if device.type == "cuda":
+        with torch.cuda.device(device):
+            if torch.cuda.is_bf16_supported(including_emulation=False):
+                return torch.bfloat16
+    return torch.float16
+
+
+def describe(device: torch.device) -> str:
+    kind = {"cuda": "CUDA", "mps": "Apple's MPS"}.get(device.type, "CPU")
+    if device.type == "cuda":
+        kind += f" ({torch.cuda.get_device_name(device)})"
+    return f"{kind}, with the backbones in {str(fast_dtype(device)).removeprefix('torch.')}"
+
+
+@cache
+def reuse_freed_memory() -> None:
+    """Stops glibc returning each large activation to the kernel, only to fault it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, arenas = -1, -3, -8
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(mmap_threshold, 32 << 20)
+        mallopt(trim_threshold, 256 << 20)
+        # Otherwise every thread would hold on to that much.
+        mallopt(arenas, 1)
