@@ -2,8 +2,9 @@
 
     python benchmarks/scale.py errors      the Errors page, up to 75,000 questions
     python benchmarks/scale.py training    10,000 videos and 250,000 questions
+    python benchmarks/scale.py predictions 100,000 predictions, beside a saved run of as many
 
-Both use random stand-ins of the real size, since only size matters here.
+All use random stand-ins of the real size, since only size matters here.
 """
 
 import os
@@ -108,6 +109,32 @@ def errors(_):
         print(f"| {count:,} | {' | '.join(f'{1000 * each:.0f} ms' for each in times)} | {peak} |")
 
 
+def predictions(folder):
+    """From the files to the Errors page's figures, in CPU seconds."""
+    from cmqr.evaluation.run import Run
+    from viz.pages import errors as page
+    from viz.server.state import AppState
+
+    cases = random_cases(100_000)
+    Run("model", "random", cases, []).save(folder / "run")
+    asked, said = folder / "files" / "test.csv", folder / "files" / "mine.csv"
+    asked.parent.mkdir()
+    cases[["id", "video", "question", "answer", "type"]].to_csv(asked, index=False)
+    cases[["id", "prediction", "confidence", "no_video_prediction"]].to_csv(said, index=False)
+    del cases
+    for name, given in (
+        ("a saved run", {"runs": [folder / "run"]}),
+        ("predictions", {"questions": asked, "predictions": [said]}),
+    ) * 2:
+        start = time.process_time()
+        state = AppState(**given)
+        key, dataset = next(iter(state.datasets.offered.items()))
+        page.summary(page.View(dataset=key, checkpoint=dataset.checkpoints[0]), state, "")
+        print(f"{name}: {time.process_time() - start:.1f} s")
+        state.close()
+        del state, dataset
+
+
 def training(folder):
     from cmqr.data.examples import Examples
     from cmqr.data.question import Question
@@ -172,4 +199,6 @@ def training(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"CMQR_CACHE": scratch, "CMQR_DATA": scratch}
-        {"errors": errors, "training": training}[sys.argv[1]](Path(scratch))
+        {"errors": errors, "training": training, "predictions": predictions}[sys.argv[1]](
+            Path(scratch)
+        )

@@ -15,18 +15,24 @@ from cmqr.support.version import __version__
 if TYPE_CHECKING:
     from cmqr.adapters.function import wrap
     from cmqr.adapters.loading import load
+    from cmqr.commands.evaluating import evaluate
     from cmqr.data.reading import read_questions
+    from cmqr.evaluation.result import Result
+    from cmqr.explain.case import Case
     from cmqr.explain.explainer import Explainer
     from cmqr.explain.explanation import Explanation
     from cmqr.explain.intervention import Intervention
     from cmqr.video import read_video
 
 __all__ = [
+    "Case",
     "CmqrError",
     "Explainer",
     "Explanation",
     "Intervention",
+    "Result",
     "__version__",
+    "evaluate",
     "load",
     "read_questions",
     "read_video",
@@ -36,6 +42,9 @@ __all__ = [
 _HOMES = {
     "Explainer": "explain.explainer",
     "load": "adapters.loading",
+    "evaluate": "commands.evaluating",
+    "Result": "evaluation.result",
+    "Case": "explain.case",
     "wrap": "adapters.function",
     "Explanation": "explain.explanation",
     "Intervention": "explain.intervention",

@@ -161,7 +161,7 @@ def test_a_comparison_gives_both_accuracies_on_the_questions_that_neither_traine
         0.6,
         -0.2,
     ]
-    table = tables_of(Analysis(first).summary | {"comparison": found})["b, compared with a"]
+    table = tables_of(Analysis(first).figures({}, other=Analysis(second)))["b, compared with a"]
     cells = dict(table.rows)
     assert cells["compared on"] == "30 questions on 30 videos"
     assert [cells[name].split(" (")[0] for name in ("a", "b", "difference")] == [

@@ -8,8 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cmqr import CmqrError
-from cmqr.commands.evaluating import evaluate_files
+from cmqr import CmqrError, evaluate
 from cmqr.data.question import Question
 from cmqr.evaluation.keys import Keys, keys_of
 from cmqr.evaluation.marks import Marks, default_path
@@ -125,12 +124,12 @@ def test_damaged_tags_cost_an_evaluation_only_its_table_of_tags(
     monkeypatch.setenv("CMQR_DATA", str(tmp_path))
     files = planted / "test.csv", [planted / "videos"], str(planted / "tiny")
     default_path().write_text("not a database " * 100)
-    summary = evaluate_files(*files, out=tmp_path / "run")
+    summary = evaluate(*files, out=tmp_path / "run").summary
     run = load_run(tmp_path / "run")
     assert len(run.cases) == summary["count"] == 72
     assert "tags.sqlite are damaged" in evaluation_tables(summary)[0].note
 
     default_path().unlink()
     Marks(default_path()).add(next(run.cases.itertuples()), "tag", "dark")
-    (row,) = evaluate_files(*files)["slices"]["tag"]
+    (row,) = evaluate(*files).summary["slices"]["tag"]
     assert (row["name"], row["count"]) == ("dark", 1)

@@ -153,9 +153,8 @@ def test_tensors_and_impossible_answers_are_taken(video):
 def test_an_errors_cause_is_the_clip_that_misleads(mine, video):
     def cause(*answers):
         case = type("Case", (), {"prediction": "yes", "answers": answers})
-        return find_cause(
-            case, lambda _: search_case(mine, VideoFile(video), QUESTION, (), answers)
-        )
+        case.question, case.options = QUESTION, ()
+        return find_cause(case, lambda _: search_case(mine, VideoFile(video), case))
 
     assert (cause("no").name, cause("perhaps").name) == (FEWER_CLIPS, OUTSIDE)
     assert CLIP not in cause("no").clips

@@ -1,35 +1,77 @@
-"""Pictures of explanations: the app's pages, exports and notebooks."""
+"""Pictures of explanations and results: the app's pages, exports and notebooks."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import FigureBase
+
+    from cmqr import Case, Explanation, Result
+    from viz.figures.standalone import Inline
+
+__all__ = ["charts", "draw", "save", "show"]
+
+Rows: TypeAlias = "Sequence[Explanation | Sequence[Explanation] | Case]"
+"""Each is one model's explanation, several models' of one question, or `result.case(row)`."""
+Truths: TypeAlias = "Sequence[str | Sequence[str] | None] | None"
+
+
+def show(what: "Explanation | Result", height: int = 900) -> "Inline":
+    """Shows an explanation or a result in a notebook, as the value of a cell."""
     from cmqr import Explanation
-    from viz.figures.standalone import Inline
+    from viz.figures.standalone import Inline, standalone_html
 
-__all__ = ["save", "show"]
+    if isinstance(what, Explanation):
+        return Inline(standalone_html(what), "Explanation", height)
+    from viz.figures.charts import charts_html
+
+    return Inline(charts_html(what.summary), "Result", height)
 
 
-def show(why: "Explanation", height: int = 900) -> "Inline":
-    """Shows an explanation in a notebook, as the value of a cell."""
-    from viz.figures.standalone import Inline
+def charts(result: "Result") -> dict[str, Any]:
+    """A result's Plotly figures, by title."""
+    from viz.figures import charts as made
 
-    return Inline(why, height)
+    return made.charts(result.summary)
 
 
 def save(
-    why: "Explanation",
+    why: "Explanation | Case | Rows",
     path: str | Path,
     video: str | Path | None = None,
     word: str | None = None,
     *,
     force: bool = False,
+    truth: Truths = None,
+    **layout: Any,
 ) -> None:
     """Writes HTML, PDF, SVG, PNG, MP4 or JSON, by the extension. An MP4 needs the `video` again.
 
-    It replaces only an earlier export, unless `force` is true.
+    A list becomes a PDF, SVG or PNG with a row for each, and `truth` has each row's right answer.
+    Its `layout` is `columns`, `panels` and `frames`. Only an earlier export is replaced, unless
+    `force` is true.
     """
+    from cmqr import Explanation
     from cmqr.video import VideoFile
-    from viz.figures.exports import write_export
+    from viz.figures.exports import as_cases, write_cases, write_export
 
-    write_export(why, Path(path), VideoFile(Path(video)) if video else None, word, force)
+    if isinstance(why, Explanation) and truth is None and not layout:
+        write_export(why, Path(path), VideoFile(Path(video)) if video else None, word, force)
+    else:
+        write_cases(as_cases(why, truth), Path(path), force, **layout)
+
+
+def draw(
+    rows: "Explanation | Case | Rows",
+    into: "FigureBase | Axes",
+    *,
+    truth: Truths = None,
+    **layout: Any,
+) -> "Axes":
+    """Draws what `save` would write into a Matplotlib figure, subfigure or axes."""
+    from viz.figures.cases import Layout, draw_cases
+    from viz.figures.exports import as_cases
+
+    return draw_cases(as_cases(rows, truth), Layout(**layout), into)

@@ -11,9 +11,7 @@ from cmqr.commands import cli
 from cmqr.support.errors import CmqrError
 
 Report = Annotated[Path | None, typer.Option(help="Write an HTML report with plots to this file.")]
-Force = Annotated[
-    bool, typer.Option("--force", help="Replace that file even if it is not an earlier export.")
-]
+HTML = (".html", ".htm")
 Clips = Annotated[list[int] | None, typer.Option(help="A clip, counted from 0. May be repeated.")]
 
 
@@ -39,7 +37,7 @@ def explain(
     out: Annotated[
         Path | None, typer.Option(help="Also write .html, .pdf, .svg, .png, .mp4 or .json.")
     ] = None,
-    force: Force = False,
+    force: cli.Force = False,
 ) -> None:
     """Answer a question about a video, and say why."""
     from cmqr import Intervention, load
@@ -70,10 +68,13 @@ def explain(
 
 def app(
     checkpoint: Annotated[
-        list[str] | None, typer.Option(help="Offer this checkpoint too. May be repeated.")
+        list[str] | None, typer.Option(help="Offer this model too. May be repeated.")
     ] = None,
     run: Annotated[
         list[Path] | None, typer.Option(help="Open a run from `evaluate --out`. May be repeated.")
+    ] = None,
+    predictions: Annotated[
+        list[Path] | None, typer.Option(help="A model's answers to --questions. May be repeated.")
     ] = None,
     questions: Annotated[Path | None, typer.Option(help="A data set for the Errors page.")] = None,
     videos: Annotated[list[Path] | None, typer.Option(help="The folder of its videos.")] = None,
@@ -91,7 +92,9 @@ def app(
     ] = False,
 ) -> None:
     """Open the app in a browser."""
-    if questions and not videos:
+    if predictions and not questions:
+        raise CmqrError("--predictions needs --questions, the file with the right answers.")
+    if questions and not (videos or predictions):
         raise CmqrError("--questions needs --videos, the folder that its videos are in.")
     cli.check_typed(password)
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
@@ -102,29 +105,44 @@ def app(
     space = "SPACE_ID" in os.environ
     keyed = classroom and not (password or no_key or space)
     state = AppState(
-        checkpoint or (), run or (), questions, videos or (), shared=classroom or space
+        checkpoint or (), run or (), questions, videos or (), classroom or space, predictions or ()
     )
     serve(state, port, Access.with_new_key() if keyed else Access(password))
 
 
 def evaluate(
     questions: cli.Questions,
-    videos: cli.Videos,
-    checkpoint: cli.CheckpointName = "default",
+    videos: cli.AnyVideos = None,
+    checkpoint: cli.AnyCheckpoint = None,
     as_json: cli.AsJson = False,
     out: cli.RunFolder = None,
     against: cli.Against = None,
     causes: cli.Causes = False,
+    predictions: cli.Predictions = None,
+    scoring: cli.Scoring = "exact",
+    latex: cli.Latex = None,
     report: Report = None,
-    force: Force = False,
+    force: cli.Force = False,
 ) -> None:
-    """Score a checkpoint: overall, by slice, and without the video."""
-    _check_report(report, force)
-    summary = cli.evaluate(questions, videos, checkpoint, as_json, out, against, causes)
+    """Score a model or its predictions: overall, by slice, and without the video."""
+    cli.check_output(report, HTML, force)
+    summary = cli.evaluate(
+        questions,
+        videos,
+        checkpoint,
+        as_json,
+        out,
+        against,
+        causes,
+        predictions,
+        scoring,
+        latex,
+        force,
+    )
     for path in filter(None, (report, out and out / "report.html")):
         from viz.figures.reports import evaluation_report
 
-        _write_report(path, evaluation_report(summary), force)
+        cli.write_output(path, evaluation_report(summary), "report", force)
 
 
 def audit(
@@ -134,19 +152,20 @@ def audit(
     as_json: cli.AsJson = False,
     sample: cli.Sample = 100,
     trials: cli.Trials = 200,
+    latex: cli.Latex = None,
     report: Report = None,
-    force: Force = False,
+    force: cli.Force = False,
 ) -> None:
     """Test whether a checkpoint's pictures can be believed. Without --json it writes audit.html."""
-    _check_report(report, force)
-    found = cli.audit(questions, videos, checkpoint, as_json, sample, trials)
+    cli.check_output(report, HTML, force)
+    found = cli.audit(questions, videos, checkpoint, as_json, sample, trials, latex, force)
     if report or not as_json:
         from viz.figures.reports import audit_report
 
         unused = (
             path for n in count(1) if not (path := Path(f"audit{f'-{n}' * (n > 1)}.html")).exists()
         )
-        _write_report(report or next(unused), audit_report(found), force)
+        cli.write_output(report or next(unused), audit_report(found), "report", force)
 
 
 def check(checkpoint: cli.CheckpointName = "default") -> None:
@@ -168,23 +187,6 @@ def check(checkpoint: cli.CheckpointName = "default") -> None:
     for caution in why.cautions:
         typer.echo(f"Caution: {caution.sentence}")
     typer.echo("Everything is downloaded, and cmqr now works offline.")
-
-
-def _check_report(path: Path | None, force: bool) -> None:
-    from cmqr.support.exporting import check_replaceable
-
-    if path is None:
-        return
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise CmqrError(f"The report is HTML, so {path.name} must end in .html.")
-    check_replaceable(path, force)
-
-
-def _write_report(path: Path, page: str, force: bool) -> None:
-    from cmqr.support.exporting import save_export
-
-    save_export(path, page.encode(), force)
-    cli.say(f"The report is in {path}.", err=True)
 
 
 def main() -> None:

@@ -90,8 +90,9 @@ def serve(state: AppState, port: int | None, access: Access) -> None:
         _on_stop_signals(_interrupt)
         sweep_leftovers()
         _, port = start(state, "0.0.0.0" if state.shared else "127.0.0.1", port, access)
-        announce(port, state.shared, access.key)
-        threading.Thread(target=_warm_up, args=(state,), daemon=True).start()
+        announce(port, state.shared, access.key, "/errors" * state.only_predictions)
+        if not state.only_predictions:
+            threading.Thread(target=_warm_up, args=(state,), daemon=True).start()
         while True:
             trim_cache()
             state.uploads.expire()
@@ -117,9 +118,9 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def announce(port: int, shared: bool, key: str | None) -> None:
+def announce(port: int, shared: bool, key: str | None, page: str = "") -> None:
     address = f"http://{_network_name() if shared else '127.0.0.1'}:{port}"
-    address += f"/?key={key}" if key else ""
+    address += f"/?key={key}" if key else page
     print(f"cmqr is running at {address} (Ctrl+C stops it)")
     if shared:
         segno.make(address, micro=False).terminal(sys.stdout, compact=True)

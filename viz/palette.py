@@ -7,6 +7,7 @@ from jaxtyping import Float, UInt8
 from PIL import Image
 
 BLUE, ORANGE, GREEN, GREY, INK = "#0072b2", "#e69f00", "#009e73", "#9aa1ab", "#1c2128"
+GOOD, BAD, SOFT, WELL = "#007a59", "#b8480a", "#5b6370", "#f1f0ec"
 
 HOTTEST = 32
 """The scale runs from a region's even share to this many times it, and never adapts."""

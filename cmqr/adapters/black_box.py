@@ -44,7 +44,7 @@ class BlackBox(Explainer[RawVideo, ChoosingProbe]):
         Budget.of(budget, sampling.clips)
         self.calls, self.sampling, self.budget = Calls(scorer), sampling, budget
         self.answers, self.writes = _distinct(answers), hasattr(scorer, "write")
-        self.notes: tuple[str, ...] = ()
+        self.remarks: tuple[str, ...] = ()
         # Nothing says whether a function is the same as at the last launch.
         self._fingerprint = fingerprint or uuid.uuid4().hex
 
@@ -61,6 +61,9 @@ class BlackBox(Explainer[RawVideo, ChoosingProbe]):
             f"most {self.budget} times. `cmqr audit --checkpoint` runs the tests that apply to it."
         )
 
+    def load(self) -> None:
+        self.calls.scorer.load()
+
     def attribute(
         self, point: Datapoint[RawVideo, ChoosingProbe], answer: str | None = None
     ) -> Attribution:
@@ -72,7 +75,7 @@ class BlackBox(Explainer[RawVideo, ChoosingProbe]):
         if self.writes or self.answers or not answers:
             return self
         other = type(self)(self.calls.scorer, self.name, self.sampling, self.budget, answers)
-        other.notes = (
+        other.remarks = (
             f"{self.name} has no list of answers, so it chose among the {len(answers):,} that the "
             "open questions have. That is easier than answering freely.",
         )
@@ -105,7 +108,7 @@ class BlackBox(Explainer[RawVideo, ChoosingProbe]):
             unreadable,
             [each for each in questions if each.excerpt in unreadable],
             None if self.writes else [normalise_answer(each) for each in self.answers],
-            notes=self.notes,
+            remarks=self.remarks,
         )
 
     def _reply(self, source: Source, question: Question) -> Reply:

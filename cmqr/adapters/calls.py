@@ -21,6 +21,9 @@ Frames = UInt8[np.ndarray, "frame height width 3"]
 class Scorer(Protocol):
     """The model itself. It is called by one thread at a time."""
 
+    def load(self) -> None:
+        """Loads its weights, if it has not yet."""
+
     def choose(self, frames: Frames, question: str, answers: Sequence[str]) -> np.ndarray:
         """A log-probability for each answer. They need not sum to 1."""
 

@@ -61,6 +61,9 @@ class Function:
     name: str
     warned: bool = False
 
+    def load(self) -> None:
+        """That is the function's own affair."""
+
     def choose(self, frames: Frames, question: str, answers: Sequence[str]) -> np.ndarray:
         given = self.predict(frames, question, list(answers))
         wanted = f"{self.name} must return one log-probability for each of {len(answers)} answers"

@@ -71,7 +71,7 @@ def audit_black_box(
     ]
     about = {key: analysis.headline[key] for key in ABOUT}
     calibration = analysis.summary["calibration"]
-    return Audit(about, findings, deletion.curves(), calibration, [*sheet.notes, SKIPPED])
+    return Audit(about, findings, deletion.curves(), calibration, [*sheet.remarks, SKIPPED])
 
 
 def _needle(

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from pydantic import TypeAdapter
 
 from cmqr.evaluation.intervals import Estimate, mean, share
+from cmqr.evaluation.latex import to_latex
 from cmqr.evaluation.tables import Table, set_apart
 
 ABOUT = (
@@ -94,6 +95,9 @@ class Audit:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Audit":
         return TypeAdapter(cls).validate_python(stored | {"about": stored})
+
+    def to_latex(self) -> str:
+        return to_latex([audit_table(self)])
 
     def to_dict(self) -> dict[str, Any]:
         parts = asdict(self)

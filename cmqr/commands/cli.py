@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -17,20 +17,34 @@ from cmqr.support.errors import CmqrError
 from cmqr.support.printable import encodable, printable
 from cmqr.support.progress import progress_bars
 
+MODELS = "A shipped name, a folder, a Hub id, hf:HUB_ID or my_module:predict."
+
 Questions = Annotated[
     Path, typer.Option(help="A CSV, JSON, JSON Lines, xlsx or parquet file, or a benchmark's own.")
 ]
 Videos = Annotated[list[Path], typer.Option(help="A folder of videos. May be repeated.")]
-CheckpointName = Annotated[
-    str, typer.Option(help="A shipped name, a folder, a Hub id, hf:HUB_ID or my_module:predict.")
-]
+CheckpointName = Annotated[str, typer.Option(help=MODELS)]
 PresetName = Annotated[str, typer.Option(help="A preset's name, or a JSON file.")]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", help="Change one setting, as training.epochs=5.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 RunFolder = Annotated[Path | None, typer.Option(help="Write a portable run into this new folder.")]
-Against = Annotated[str | None, typer.Option(help="A second checkpoint, to compare with.")]
+AnyVideos = Annotated[
+    list[Path] | None, typer.Option(help="A folder of videos. Predictions can do without.")
+]
+AnyCheckpoint = Annotated[str | None, typer.Option(help=f"{MODELS} By default, the shipped model.")]
+Against = Annotated[
+    str | None, typer.Option(help="A second model, or a file of predictions, to compare with.")
+]
+Predictions = Annotated[Path | None, typer.Option(help="Score the answers in this file.")]
+Scoring = Annotated[
+    Literal["exact", "lenient"], typer.Option(help="Lenient finds the answer in a sentence.")
+]
+Latex = Annotated[Path | None, typer.Option(help="Write every table to this .tex file.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace that file even if it is not an earlier export.")
+]
 Causes = Annotated[bool, typer.Option("--causes", help="Also test each error for its cause.")]
 Sample = Annotated[int, typer.Option(min=1, help="How many questions get the attribution tests.")]
 Trials = Annotated[int, typer.Option(min=1, help="How many trials the pointing test has.")]
@@ -120,20 +134,36 @@ def train(
 
 def evaluate(
     questions: Questions,
-    videos: Videos,
-    checkpoint: CheckpointName = "default",
+    videos: AnyVideos = None,
+    checkpoint: AnyCheckpoint = None,
     as_json: AsJson = False,
     out: RunFolder = None,
     against: Against = None,
     causes: Causes = False,
+    predictions: Predictions = None,
+    scoring: Scoring = "exact",
+    latex: Latex = None,
+    force: Force = False,
 ) -> dict[str, Any]:
-    """Score a checkpoint: overall, by slice, and without the video."""
-    from cmqr.commands.evaluating import evaluate_files
+    """Score a model or its predictions: overall, by slice, and without the video."""
+    from cmqr.commands import evaluating
     from cmqr.commands.terminal import print_evaluation
 
-    summary = evaluate_files(questions, videos, checkpoint, out=out, against=against, causes=causes)
-    (print_json if as_json else print_evaluation)(summary)
-    return summary
+    check_output(latex, (".tex",), force)
+    result = evaluating.evaluate(
+        questions,
+        videos,
+        checkpoint,
+        predictions=predictions,
+        against=against,
+        scoring=scoring,
+        causes=causes,
+        out=out,
+    )
+    (print_json if as_json else print_evaluation)(result.summary)
+    if latex:
+        write_output(latex, result.to_latex(), "LaTeX", force)
+    return result.summary
 
 
 def audit(
@@ -143,6 +173,8 @@ def audit(
     as_json: AsJson = False,
     sample: Sample = 100,
     trials: Trials = 200,
+    latex: Latex = None,
+    force: Force = False,
 ) -> Any:
     """Test whether a checkpoint's pictures can be believed."""
     from cmqr import audit as audits
@@ -151,6 +183,7 @@ def audit(
     from cmqr.data.folder import VideoFolder
     from cmqr.data.reading import read_questions
 
+    check_output(latex, (".tex",), force)
     data = read_questions(questions), VideoFolder(videos), questions.name
     with progress_bars() as progress:
         found = audits.audit(
@@ -160,6 +193,8 @@ def audit(
         print_json(found.to_dict())
     else:
         print_audit(found)
+    if latex:
+        write_output(latex, found.to_latex(), "LaTeX", force)
     return found
 
 
@@ -187,6 +222,23 @@ def crossroads(
             find_crossing(f"{shortcut}-{strength}-s{seed}-train-0").world, out, most, progress
         )
     say(f"Wrote train.csv, val.csv, test.csv, shifted.csv and videos/ in {out}.")
+
+
+def check_output(path: Path | None, suffixes: tuple[str, ...], force: bool) -> None:
+    """Before the work, so that a refusal does not come after it."""
+    from cmqr.support.exporting import check_replaceable
+
+    if path is not None:
+        if path.suffix.lower() not in suffixes:
+            raise CmqrError(f"{path.name} must end in {suffixes[0]}.")
+        check_replaceable(path, force)
+
+
+def write_output(path: Path, text: str, what: str, force: bool) -> None:
+    from cmqr.support.exporting import save_export
+
+    save_export(path, text.encode(), force)
+    say(f"The {what} is in {path}.", err=True)
 
 
 def check_typed(*texts: str | None) -> None:

@@ -37,6 +37,8 @@ class Entry:
     @cached_property
     def choices(self) -> tuple[str, ...]:
         """The options in plain type, without the `A.`, `B.` that they may all start with."""
+        if not self.options:
+            return ()
         options = tuple(" ".join(each.replace("\u2019", "'").split()) for each in self.options)
         choices = []
         for letter, option in zip(ascii_lowercase, options, strict=False):
@@ -85,6 +87,8 @@ class Entry:
     @property
     def points_nowhere(self) -> bool:
         """Whether the answer looks like an option's letter or number, and nothing asks for one."""
+        if len(self.given[0]) > len("(a)."):
+            return False
         written, about = self.given[0].casefold(), f"{self.question} {self.type}".casefold()
         if re.fullmatch(r"\(?[a-e]\)?\.?", written):
             return not ASKS_FOR_LETTER.search(about)

@@ -7,6 +7,7 @@ import math
 import re
 import unicodedata
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from cmqr.support.errors import CmqrError
@@ -31,6 +32,8 @@ def is_filled(value: Any) -> bool:
 
 def text_of(value: Any, column: str) -> str:
     """A cell as text. Nothing is guessed: `NA` and `007` stay as they are."""
+    if isinstance(value, str) and value.isascii():
+        return value.strip()
     if isinstance(value, dict):
         value = next((value[name] for name in TEXT_FIELDS if name in value), value)
     if isinstance(value, str):
@@ -47,6 +50,7 @@ def text_of(value: Any, column: str) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+@lru_cache(maxsize=4096)
 def code_of(text: str) -> str:
     """A type or a benchmark's number, less the formatting that a spreadsheet may have added."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
@@ -57,6 +61,10 @@ def code_of(text: str) -> str:
 
 def list_of(value: Any, column: str, separators: str = SEPARATORS) -> tuple[str, ...]:
     """A real list, one as JSON, pandas or NumPy prints it, or text with any of `separators`."""
+    if value is None:
+        return ()
+    if isinstance(value, str) and value.replace(" ", "").isalnum():
+        return (value.strip(),)
     if isinstance(value, dict) and value.keys().isdisjoint(TEXT_FIELDS):
         value = [
             value[label] for label in sorted(value, key=lambda label: (len(str(label)), str(label)))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from cmqr.support.errors import CmqrError
 
@@ -72,7 +73,11 @@ class Columns:
 
     def __getitem__(self, role: str) -> str:
         """A role with no column gets a name that no column has, and so only empty cells."""
-        return self.roles.get(role, f" {role}")
+        return self.roles.get(role) or f" {role}"
+
+    @cached_property
+    def has_times(self) -> bool:
+        return not self.roles.keys().isdisjoint(("start", "end", "span"))
 
     @property
     def has_answer(self) -> bool:
@@ -82,7 +87,7 @@ class Columns:
     def answer_is_text(self) -> bool:
         return _squashed(self["answer"]) == "answertext"
 
-    @property
+    @cached_property
     def answer_is_position(self) -> bool:
         return _squashed(self["answer"]) in _squashed(POSITIONS).split()
 

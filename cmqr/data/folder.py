@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -28,6 +29,7 @@ MEDIA = re.compile(
 """Tags and checkpoints store names without these extensions, so the list never changes."""
 PREFIX = re.compile(r"v_|(video|vid|clip|coco_[a-z-]+\d{4})[ _-]?(?=\d+$)")
 """What data sets put before an id in a file's name and leave out of their questions, or back."""
+NUMBER = re.compile(r"0*(\d+)(\.0+)?")
 
 Spelling = tuple[str, str]
 """A way to shorten a name, and what it leaves."""
@@ -36,6 +38,7 @@ WHOLE_NAME = ("exact", "path", "name")
 WITH_FOLDER = ("exact", "path", "path without extension")
 
 
+@lru_cache(maxsize=2**16)
 def without_extension(name: str) -> str:
     """Also without letter case. The end of `walk 1.5` is no extension, and stays."""
     return MEDIA.sub("", _plain(name))
@@ -140,9 +143,9 @@ def _plain(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold().replace("\\", "/").removeprefix("./")
 
 
-def _without_zeros(name: str) -> str:
+def without_zeros(name: str) -> str:
     """A spreadsheet turns `007` into `7` or `7.0`."""
-    number = re.fullmatch(r"0*(\d+)(\.0+)?", name)
+    number = NUMBER.fullmatch(name)
     return number[1] if number else name
 
 
@@ -154,9 +157,9 @@ def _spellings(name: str, media: bool) -> Iterator[Spelling]:
         short = (VIDEO if VIDEO.search(plain) else PICTURE).sub("", plain)
         bare = short.rsplit("/", 1)[-1]
         yield from (("path without extension", short), ("stem", bare))
-        yield "number", _without_zeros(bare)
+        yield "number", without_zeros(bare)
         if prefix := PREFIX.match(bare):
-            yield "id", _without_zeros(bare[prefix.end() :])
+            yield "id", without_zeros(bare[prefix.end() :])
 
 
 def _readings(name: str, wanted: str) -> Iterator[Spelling]:
@@ -166,6 +169,6 @@ def _readings(name: str, wanted: str) -> Iterator[Spelling]:
     yield "name", bare
     # A video may have been converted, or cut into frames, since the questions were written.
     bare = VIDEO.sub("", bare)
-    yield from (("stem", bare), ("number", _without_zeros(bare)), ("id", _without_zeros(bare)))
+    yield from (("stem", bare), ("number", without_zeros(bare)), ("id", without_zeros(bare)))
     if prefix := PREFIX.match(bare):
-        yield "number", _without_zeros(bare[prefix.end() :])
+        yield "number", without_zeros(bare[prefix.end() :])

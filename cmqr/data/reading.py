@@ -13,6 +13,7 @@ from cmqr.data.formats import format_of
 from cmqr.data.pairs import with_other_half
 from cmqr.data.question import Question, check_options, question_words
 from cmqr.data.table import Row, columns_of, read_rows
+from cmqr.support.bulk import without_collection
 from cmqr.support.errors import CmqrError
 from cmqr.support.text import normalise_answer, plain_answer
 
@@ -24,6 +25,7 @@ notices = logging.getLogger("cmqr")
 """Unless a program sets up logging, Python prints these on standard error as they are."""
 
 
+@without_collection()
 def read_questions(path: str | Path) -> list[Question]:
     """Reads a user's table of questions, or a benchmark's file as it is published."""
     path = Path(path)
@@ -36,16 +38,17 @@ def read_questions(path: str | Path) -> list[Question]:
     form = format_of(path, rows, columns)
 
     entries, separators = [], _answer_separators(path, rows, columns)
-    for row in rows:
-        with row.named(path):
-            entries.append(_entry(row, columns, separators))
-    key = AnswerKey(entries, columns, form.first_option, form.spelt_out)
     questions = []
-    for number, (row, entry) in enumerate(zip(rows, entries, strict=True), 1):
-        with row.named(path):
-            question = form.amend(_question(row, columns, entry, key), row)
+    try:
+        for row in rows:
+            entries.append(_entry(row, columns, separators))
+        key = AnswerKey(entries, columns, form.first_option, form.spelt_out)
+        for number, (row, entry) in enumerate(zip(rows, entries, strict=True), 1):
+            question = form.amend(_question(row, columns, entry, key, str(number), form.name), row)
             _check_number(question)
-        questions.append(replace(question, id=question.id or str(number), benchmark=form.name))
+            questions.append(question if question.id else replace(question, id=str(number)))
+    except CmqrError as error:
+        raise row.error(path, error) from error
 
     if unknown := tuple(name for name in columns.unknown if name not in form.marks + form.also):
         what = "columns {} are" if len(unknown) > 1 else "column {} is"
@@ -70,7 +73,8 @@ def _entry(row: Row, columns: Columns, answer_separators: str) -> Entry:
     question_words(question)
     options = tuple(row[name] for name in columns.option_columns) or listed("options")
     options = options if any(options) else ()
-    check_options(options)
+    if options:
+        check_options(options)
     given = tuple(filter(None, (*listed("answer", answer_separators), *listed("answers"))))
     if not given:
         raise CmqrError(f"“{columns.roles.get('answer', columns['answers'])}” is empty.")
@@ -81,21 +85,24 @@ def _entry(row: Row, columns: Columns, answer_separators: str) -> Entry:
     return Entry(question, code_of(row[columns["type"]]), options, given, cell)
 
 
-def _question(row: Row, columns: Columns, entry: Entry, key: AnswerKey) -> Question:
+def _question(
+    row: Row, columns: Columns, entry: Entry, key: AnswerKey, number: str, benchmark: str
+) -> Question:
     accepted = key(entry)
     answer, *others = dict.fromkeys(map(normalise_answer, accepted))
     written = plain_answer(entry.spelling(accepted[0])), *entry.options
     return Question(
-        row[columns["id"]],
+        row[columns["id"]] or number,
         row.required(columns["video"]),
         entry.question,
         answer,
         entry.choices,
         entry.type,
         counting=entry.type == "count" and answer.isdecimal() and not entry.options,
+        benchmark=benchmark,
         also_right=tuple(others),
-        quarters=_quarters(row, columns["quarters"]),
-        span=_span(row, columns),
+        quarters=_quarters(row, columns["quarters"]) if "quarters" in columns.roles else (),
+        span=_span(row, columns) if columns.has_times else None,
         written=() if written == (answer, *entry.choices) else written,
     )
 

@@ -6,10 +6,10 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -25,32 +25,40 @@ Fit = Callable[[list[str]], int]
 """How much some names look like the wanted header: 0 if not at all."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Row:
     place: str
     """Where a person finds it, such as `row 12`."""
     cells: dict[str, Any]
 
     def __getitem__(self, column: str) -> str:
-        return text_of(self.cells.get(column), column)
+        value = self.cells.get(column)
+        return "" if value is None else text_of(value, column)
 
     def required(self, column: str) -> str:
-        if not self[column]:
+        if not (text := self[column]):
             raise CmqrError(f"“{column}” is empty.")
-        return self[column]
+        return text
+
+    def error(self, path: Path, error: CmqrError) -> CmqrError:
+        """The error, with the file and the row added to its message."""
+        cause = str(error)
+        return CmqrError(f"{path.name}, {self.place}: {cause[0].lower()}{cause[1:]}")
 
     @contextmanager
     def named(self, path: Path) -> Iterator[None]:
-        """Adds the file and the row to an error's message."""
         try:
             yield
         except CmqrError as error:
-            cause = str(error)
-            raise CmqrError(f"{path.name}, {self.place}: {cause[0].lower()}{cause[1:]}") from error
+            raise self.error(path, error) from error
+
+
+class NoHeader(CmqrError):
+    """No row of the file looks like the wanted header."""
 
 
 def columns_of(rows: list[Row]) -> list[str]:
-    return list(dict.fromkeys(name for row in rows for name in row.cells))
+    return list(dict.fromkeys(chain.from_iterable(row.cells for row in rows)))
 
 
 def read_text(path: Path) -> str:
@@ -91,6 +99,26 @@ def read_rows(path: Path, fit: Fit) -> list[Row]:
     return [row for row in rows if any(map(is_filled, row.cells.values()))]
 
 
+def keyed_rows(path: Path, fit: Fit, key: str, value: str) -> list[Row]:
+    """The rows of a JSON object from each row's `key` to its `value`, or to its other fields.
+
+    Empty if the file is not one.
+    """
+    whole = None
+    if path.suffix.lower() == ".json" and (text := read_text(path)).lstrip().startswith("{"):
+        with suppress(CmqrError):  # It may be JSON Lines.
+            whole = _parse(text, path)
+    if not isinstance(whole, dict) or fit(_header(whole)):
+        return []
+    if any(isinstance(each, list) for each in whole.values()):
+        return []
+    items = [
+        (f"entry “{name[:40]}”", {key: name} | (each if isinstance(each, dict) else {value: each}))
+        for name, each in whole.items()
+    ]
+    return list(_named_rows(items, path))
+
+
 @lru_cache(maxsize=4096)
 def _column(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", name.casefold()))
@@ -107,7 +135,7 @@ def _twice(header: list[str], where: str) -> None:
 
 
 def _no_header(path: Path) -> CmqrError:
-    return CmqrError(f"{path.name} has no header row with the columns video, question and answer.")
+    return NoHeader(f"{path.name} has no header row with the columns video, question and answer.")
 
 
 def _parse(text: str, path: Path, line: int = 1) -> Any:
@@ -223,15 +251,23 @@ def _rows_below(
         _twice(header, f"{path.name}, row {top}")
         width = max(place for place, name in enumerate(header, 1) if name)
         for number, cells in enumerate(lines, top + 1):
-            where = f"{path.name}, row {number}"
-            if separator and any(map(is_filled, cells[len(header) :])):
+            if separator and len(cells) > len(header) and any(map(is_filled, cells[len(header) :])):
                 raise CmqrError(
-                    f"{where}: there are more cells than columns; "
+                    f"{path.name}, row {number}: there are more cells than columns; "
                     f"put quotes around text that holds “{separator}”."
                 )
-            if separator and any(_holds_rows(cell, separator, width) for cell in cells):
-                raise CmqrError(f"{where}: a quote is never closed, and swallows the rows below.")
-            if _header(cells[:width]) != header[:width]:
+            broken = separator and "\n" in "".join(cells)
+            if broken and any(_holds_rows(cell, separator, width) for cell in cells):
+                raise CmqrError(
+                    f"{path.name}, row {number}: "
+                    "a quote is never closed, and swallows the rows below."
+                )
+            # One cell nearly always shows that a row is not the header again.
+            last = cells[width - 1 : width]
+            if (
+                _header(last) != header[width - 1 : width]
+                or _header(cells[:width]) != header[:width]
+            ):
                 yield Row(f"row {number}", dict(zip(header, cells, strict=False)))
     except csv.Error as error:
         raise CmqrError(f"{path.name}, row {number + 1}: {error}.") from error

@@ -18,6 +18,7 @@ from cmqr.support.text import normalise_answer, split_words
 TABLES = ("type", "first word", "answer frequency", "answer list", "video length", "caution")
 AFTER_ANSWERING = {"caution"}
 """Slices that the model makes itself. Its doubts are no finding about where it is weak."""
+COMPARED = ("prediction", "correct", "confidence", "no_video_prediction", "no_video_correct")
 CONFUSIONS = 12
 FREQUENCIES = ("once", "2 to 9 times", "10 to 99 times", "100 times or more")
 LENGTHS = ("still image", "under 10 s", "10 to 15 s", "15 to 30 s", "30 s to 2 min", "over 2 min")
@@ -46,30 +47,38 @@ class Analysis:
 
     @cached_property
     def dimensions(self) -> dict[str, Members]:
+        """Those that the run's columns allow."""
         cases = self.cases
         words = [split_words(question) for question in cases.question]
         times = cases.answer.map(cases.answer.value_counts())
         frequency = np.array(FREQUENCIES)[np.digitize(times, [2, 10, 100])]
         listed = np.where(cases.answer_rank > 0, "in the list", "outside the list")
-        seconds = [
-            min(span[1] or whole, whole) - min(span[0], whole) if span else whole
-            for span, whole in zip(cases.span.tolist(), cases.duration.tolist(), strict=True)
-        ]
-        length = np.array(LENGTHS)[np.digitize(seconds, [1e-9, 10, 15, 30, 120])]
         single = {
             "first word": [each[0] for each in words],
             "answer frequency": frequency.tolist(),
-            "answer list": np.where(cases.task == "open", listed, "options or a count").tolist(),
-            "video length": length.tolist(),
-            "answer": cases.answer,
-            "prediction": cases.prediction.map(normalise_answer),
-            "confidence": confidence_bin(cases.confidence).astype(str).tolist(),
+            "answer": cases.answer.tolist(),
+            "prediction": cases.prediction.map(normalise_answer).tolist(),
         }
-        return {name: grouped(zip(labels)) for name, labels in single.items()} | {
-            "type": grouped([name] if name else [] for name in cases.type),
+        if cases.answer_rank.notna().all():
+            kinds = np.where(cases.task == "open", listed, "options or a count")
+            single["answer list"] = kinds.tolist()
+        if cases.duration.notna().all():
+            seconds = [
+                min(span[1] or whole, whole) - min(span[0], whole) if span else whole
+                for span, whole in zip(cases.span.tolist(), cases.duration.tolist(), strict=True)
+            ]
+            lengths = np.array(LENGTHS)[np.digitize(seconds, [1e-9, 10, 15, 30, 120])]
+            single["video length"] = lengths.tolist()
+        bins = confidence_bin(cases.confidence.fillna(-1)).tolist()
+        found: dict[str, Members] = {name: grouped(zip(each)) for name, each in single.items()}
+        found |= {
+            "type": grouped([name] if name else [] for name in cases.type.tolist()),
             "word": grouped(map(set, words)),
-            "caution": grouped(set(kinds) or {"none"} for kinds in cases.cautions),
+            "confidence": grouped([str(each)] if each >= 0 else [] for each in bins),
         }
+        if cases.cautions.notna().all():
+            found["caution"] = grouped(set(kinds) or {"none"} for kinds in cases.cautions)
+        return found
 
     def tagged(self, tags: Mapping[str, Iterable[str]]) -> Members:
         return grouped(tags.get(case, ()) for case in self.cases.case.tolist())
@@ -86,7 +95,12 @@ class Analysis:
         counted = cases.dropna(subset="squared_error")
         for name, rows, column, estimate in (
             ("accuracy", cases, "correct", intervals.share),
-            ("no_video_accuracy", cases, "no_video_correct", intervals.share),
+            (
+                "no_video_accuracy",
+                cases.dropna(subset="no_video_correct"),
+                "no_video_correct",
+                intervals.share,
+            ),
             ("count_mse", counted, "squared_error", intervals.mean_size),
         ):
             found = estimate(rows[column], rows.whole_video) if len(rows) else None
@@ -100,6 +114,11 @@ class Analysis:
                 "videos": seen.whole_video.nunique(),
                 "accuracy": float(seen.correct.mean()) if len(seen) else None,
             },
+            "scoring": run.scoring,
+            "remarks": list(run.remarks),
+            "matching": run.matching,
+            "with_confidence": int(cases.confidence.count()),
+            "with_no_video": int(cases.no_video_correct.count()),
             "unreadable": run.unreadable,
             "unreadable_questions": sum(each["questions"] for each in run.unreadable),
         }
@@ -111,7 +130,7 @@ class Analysis:
         searchable = {
             name: dimensions[name]
             for name in (*TABLES, "answer", "word")
-            if name not in AFTER_ANSWERING
+            if name in dimensions and name not in AFTER_ANSWERING
         }
         weak, searched = worst_slices(cases, searchable)
         wrong = cases[cases.correct == 0]
@@ -120,13 +139,14 @@ class Analysis:
             .size()
             .nlargest(CONFUSIONS)
         )
+        sure = cases.dropna(subset="confidence")
         error = (
-            calibration_error(cases.confidence, cases.correct, cases.whole_video)
-            if len(cases)
+            calibration_error(sure.confidence, sure.correct, sure.whole_video)
+            if len(sure)
             else None
         )
         return self.headline | {
-            "slices": {name: self.table(dimensions[name]) for name in TABLES},
+            "slices": {name: self.table(dimensions[name]) for name in TABLES if name in dimensions},
             "worst_slices": [asdict(each) for each in weak],
             "slices_searched": searched,
             "confusions": [
@@ -146,39 +166,76 @@ class Analysis:
             "right_without_video": int(((cases.correct > 0) & (cases.no_video_correct > 0)).sum()),
         }
 
-    def with_tags(self, tags: Mapping[str, Iterable[str]], trouble: str = "") -> dict[str, Any]:
-        """The summary, with a table of the tags, or the `trouble` that there was with them."""
-        slices = self.summary["slices"] | {"tag": self.table(self.tagged(tags))}
-        return self.summary | {"slices": slices, "tags_trouble": trouble or None}
+    def figures(
+        self, tags: Mapping[str, Iterable[str]], trouble: str = "", other: "Analysis | None" = None
+    ) -> dict[str, Any]:
+        """The summary, with a table of the tags, or the `trouble` that there was with them.
+
+        Beside `other`, the whole and every slice gain a `comparison`.
+        """
+        members = self.dimensions | {"tag": self.tagged(tags)}
+        slices = self.summary["slices"] | {"tag": self.table(members["tag"])}
+        found = self.summary | {"slices": slices, "tags_trouble": trouble or None}
+        if other is None:
+            return found
+        theirs = self.against(other).other_correct.reindex(self.cases.index).to_numpy(float)
+        own, videos = self.cases.correct.to_numpy(), pd.factorize(self.cases.whole_video)[0]
+
+        def paired(dimension: str, row: dict[str, Any]) -> dict[str, Any]:
+            rows = members[dimension][row["name"]]
+            rows = rows[~np.isnan(theirs[rows])]
+            return row | {"comparison": _paired(own[rows], theirs[rows], videos[rows])}
+
+        return found | {
+            "slices": {name: [paired(name, row) for row in rows] for name, rows in slices.items()},
+            "worst_slices": [
+                each | {"slice": paired(each["dimension"], each["slice"])}
+                for each in self.summary["worst_slices"]
+            ],
+            "comparison": self.compare(other),
+        }
 
     def table(self, members: Members) -> list[dict[str, Any]]:
         return [asdict(row) for row in slice_table(self.cases, members)]
 
     def against(self, other: "Analysis") -> pd.DataFrame:
         """The cases that both answered and neither trained on, with the other's columns added."""
-        theirs = other.cases.set_index("case")[["prediction", "correct"]]
+        theirs = other.cases.set_index("case")[list(COMPARED)]
         keys = [other.run.keys.find(key) for key in self.cases.case.tolist()]
         both = theirs.reindex(keys).set_axis(self.cases.index).add_prefix("other_")
-        return self.cases.join(both.dropna(), how="inner")
+        return self.cases.join(both.dropna(subset="other_correct"), how="inner")
+
+    def beside(self, other: "Analysis", cases: pd.DataFrame) -> pd.DataFrame:
+        """Some of the run's cases, with the other's columns where the two can be compared."""
+        both = self.against(other)
+        return cases.join(both[[f"other_{name}" for name in COMPARED]]).assign(
+            other_checkpoint=other.run.checkpoint, compared=cases.index.isin(both.index)
+        )
 
     def compare(self, other: "Analysis") -> dict[str, Any]:
         """Both accuracies on the cases that they share, and what `other` fixes and breaks."""
         both = self.against(other)
         gain, videos = both.other_correct - both.correct, both.whole_video
-        estimates = {
-            "accuracy": (intervals.share, both.correct),
-            "other_accuracy": (intervals.share, both.other_correct),
-            "difference": (intervals.mean, gain),
-        }
         return {
             "checkpoint": other.run.checkpoint,
-            "count": len(both),
             "videos": videos.nunique(),
             "left_out": len(self.cases) - len(both),
             "fixes": int((gain > 0).sum()),
             "breaks": int((gain < 0).sum()),
             "p_value": intervals.paired_p_value(gain, videos) if len(both) else None,
-        } | {
-            name: asdict(estimate(values, videos).within(-1, 1)) if len(both) else None
-            for name, (estimate, values) in estimates.items()
-        }
+            "remarks": list(other.run.remarks),
+            "matching": other.run.matching,
+        } | _paired(both.correct.to_numpy(), both.other_correct.to_numpy(float), videos.to_numpy())
+
+
+def _paired(own: np.ndarray, other: np.ndarray, videos: np.ndarray) -> dict[str, Any]:
+    """Two models' credit on the same questions. The difference is the other's gain."""
+    estimates = {
+        "accuracy": (intervals.share, own),
+        "other_accuracy": (intervals.share, other),
+        "difference": (intervals.mean, other - own),
+    }
+    return {"count": len(own)} | {
+        name: asdict(estimate(values, videos).within(-1, 1)) if len(own) else None
+        for name, (estimate, values) in estimates.items()
+    }

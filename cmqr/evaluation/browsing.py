@@ -74,6 +74,7 @@ class Browser:
             matches[[self._positions[key] for key in marked & self._positions.keys()]] = True
             chosen &= matches
         if query.sort not in self._orders:
-            self._orders[query.sort] = self.cases[query.sort].argsort(kind="stable").to_numpy()
+            column = self.cases[query.sort].reset_index(drop=True)
+            self._orders[query.sort] = column.sort_values(kind="stable").index.to_numpy()
         order = self._orders[query.sort][:: -1 if query.descending else 1]
         return self.cases.index[order[chosen[order]]]

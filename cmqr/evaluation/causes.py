@@ -73,7 +73,7 @@ class Causes:
     """A run's causes. They are kept in its folder, or in the cache if that cannot be written."""
 
     def __init__(self, run: Run) -> None:
-        cases = run.cases
+        cases, self.scoring = run.cases, run.scoring
         self.errors = cases[(cases.correct == 0) & ~cases.trained_on]
         columns = "case", "content", "answers", "prediction", "confidence"
         self._of = checksum(FORMAT, [self.errors[column].tolist() for column in columns])
@@ -92,7 +92,7 @@ class Causes:
         """Tests the errors that are left. What is found before an interruption is kept."""
 
         def search(case: Any) -> Search | None:
-            return search_case(model, source_of(case), case.question, case.options, case.answers)
+            return search_case(model, source_of(case), case, self.scoring)
 
         try:
             for case in self.errors.sort_values("content").itertuples():

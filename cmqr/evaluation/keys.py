@@ -8,7 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 
 from cmqr.data.folder import without_extension
@@ -17,15 +17,21 @@ from cmqr.data.question import Question
 PARTS = re.compile(r"([^.@~]*)([^@~]*)([^~]*)(.*)", re.DOTALL)
 
 
-def case_key(question_key: str, video: str, span: tuple[float, float] | None = None) -> str:
+@lru_cache(maxsize=4096)
+def _extension(video: str) -> str:
+    """Any other ending than a video's is in the question's key already."""
     ending = PurePosixPath(video).suffix.lower()
-    # Any other ending is in the question's key already.
-    extension = "" if without_extension(ending) else ending
-    return question_key + extension + (f"@{span[0]:.3f}-{span[1]:.3f}" if span else "")
+    return "" if without_extension(ending) else ending
+
+
+def case_key(question_key: str, video: str, span: tuple[float, float] | None = None) -> str:
+    return question_key + _extension(video) + (f"@{span[0]:.3f}-{span[1]:.3f}" if span else "")
 
 
 def number_repeats(keys: Sequence[str], ids: Sequence[str]) -> list[str]:
     """Identical rows are numbered in the order of their ids, and the first keeps its key."""
+    if len(set(keys)) == len(keys):
+        return list(keys)
     numbered, seen = list(keys), Counter[str]()
     for row in sorted(range(len(keys)), key=lambda row: (len(ids[row]), ids[row])):
         seen[keys[row]] += 1

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from cmqr.evaluation.scoring import Scoring, is_right
 from cmqr.explain.explainer import Explainer
 from cmqr.explain.probe import Probe
 from cmqr.explain.trust import as_masks, scenes_of
@@ -22,19 +24,24 @@ class Search:
 
 
 def search_case(
-    model: Explainer, source: Source, question: str, options: Sequence[str], answers: Sequence[str]
+    model: Explainer, source: Source, case: Any, scoring: Scoring = "exact"
 ) -> Search | None:
-    """None if the model cannot give any of the accepted `answers`."""
-    return search_scenes(model.ask(source, question, options).probe, answers)
+    """None if the model cannot give any of the case's accepted answers."""
+    probe = model.ask(source, case.question, case.options).probe
+    return search_scenes(probe, case.answers, case.options, scoring)
 
 
-def search_scenes(probe: Probe, answers: Sequence[str]) -> Search | None:
+def search_scenes(
+    probe: Probe, answers: Sequence[str], options: Sequence[str] = (), scoring: Scoring = "exact"
+) -> Search | None:
     most, pinned = probe.budget.scenes, probe.scene is not None
     scenes = [each for size in probe.scene_sizes for each in scenes_of(probe.present, size, most)]
     masks = as_masks(scenes, probe.clips)
     found = probe.answers_from(masks) if pinned else probe.answers_with(masks)
     best = [normalise_answer(each) for each in found.best]
-    working = [row for row, answer in enumerate(best) if answer in answers]
+    working = [
+        row for row, answer in enumerate(best) if is_right(answer, answers, options, scoring)
+    ]
     offered = [each for each in answers if probe.answers.shown_as(each)]
     if not working and not any(map(probe.offered, answers)):
         return None

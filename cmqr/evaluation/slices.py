@@ -22,7 +22,7 @@ class Slice:
     name: str
     count: int
     accuracy: Estimate
-    no_video_accuracy: float
+    no_video_accuracy: float | None
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,14 @@ def slice_table(cases: pd.DataFrame, members: Members) -> list[Slice]:
     correct, blind = cases.correct.to_numpy(), cases.no_video_correct.to_numpy()
     videos, _ = pd.factorize(cases.whole_video)
     return [
-        Slice(name, len(rows), share(correct[rows], videos[rows]), float(blind[rows].mean()))
+        Slice(name, len(rows), share(correct[rows], videos[rows]), _mean(blind[rows]))
         for name, rows in members.items()
     ]
+
+
+def _mean(values: np.ndarray) -> float | None:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else None
 
 
 def _nearly_same(first: np.ndarray, second: np.ndarray) -> bool:

@@ -1,10 +1,11 @@
 """Evaluations as rows of text, for the terminal and for reports alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from cmqr.evaluation.intervals import FEWEST_VIDEOS, Estimate
+from cmqr.evaluation.scoring import RULES
 
 TERMINAL_ROWS = 24
 SLICE_NOTES = {
@@ -22,10 +23,12 @@ class Table:
     note: str = ""
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _questions_on(questions: int, videos: int) -> str:
-    return (
-        f"{questions:,} question{'s' * (questions != 1)} on {videos:,} video{'s' * (videos != 1)}"
-    )
+    return f"{_counted(questions, 'question')} on {_counted(videos, 'video')}"
 
 
 def set_apart(about: dict[str, Any]) -> list[str]:
@@ -42,9 +45,33 @@ def set_apart(about: dict[str, Any]) -> list[str]:
     return notes
 
 
+def model_notes(about: dict[str, Any]) -> list[str]:
+    """How a model was asked, or how its file of predictions was paired with the questions."""
+    if not (found := about["matching"]):
+        return about["remarks"]
+    missing, unmatched, empty = len(found["missing"]), len(found["unmatched"]), found["empty"]
+    notes = [
+        f"{about['checkpoint']} answers {found['matched']:,} of {found['matched'] + missing:,} "
+        f"questions, in its column “{found['column']}”, matched by {found['by']}.",
+        f"Missing, and not scored: {_counted(missing, 'question')}." * bool(missing),
+        f"Unmatched, and left out: {_counted(unmatched, 'row')}." * bool(unmatched),
+        f"Empty, and counted as wrong: {_counted(empty, 'prediction')}." * bool(empty),
+    ]
+    return [*filter(None, notes), *about["remarks"]]
+
+
 def summary_notes(summary: dict[str, Any]) -> list[str]:
     """Whatever a reader must know beside an evaluation's figures."""
-    notes = set_apart(summary)
+    notes = [*set_apart(summary), *model_notes(summary)]
+    for key, what in (("with_confidence", "Calibration"), ("with_no_video", "No-video accuracy")):
+        if 0 < summary[key] < summary["count"]:
+            notes.append(f"{what} counts only the {summary[key]:,} rows that give it.")
+    if (
+        summary["scoring"] != "exact"
+        or summary["matching"]
+        or "answer list" not in summary["slices"]
+    ):
+        notes.append(RULES[summary["scoring"]])
     if 0 < summary["videos"] < FEWEST_VIDEOS:
         notes.append(f"There are no intervals, as those need {FEWEST_VIDEOS} videos.")
     if trouble := summary.get("tags_trouble"):
@@ -63,20 +90,49 @@ def unreadable_table(unreadable: list[dict[str, Any]]) -> Table:
     )
 
 
-def _slice_cells(row: dict[str, Any]) -> tuple[str, ...]:
-    return (
-        f"{row['count']:,}",
-        Estimate(**row["accuracy"]).text(),
-        f"{row['no_video_accuracy']:.1%}",
-    )
+class SliceColumns:
+    """One model's accuracy beside its no-video accuracy, or two models' with their difference."""
+
+    def __init__(self, summary: dict[str, Any]) -> None:
+        other = summary.get("comparison")
+        self.paired, self.blind = bool(other and other["count"]), summary["with_no_video"] > 0
+        self.names = ("questions", "accuracy", *["no video"] * self.blind)
+        if other and self.paired:
+            self.names = "questions", summary["checkpoint"], other["checkpoint"], "difference"
+
+    def cells(self, row: dict[str, Any]) -> tuple[str, ...]:
+        if not self.paired:
+            blind = "" if row["no_video_accuracy"] is None else f"{row['no_video_accuracy']:.1%}"
+            return f"{row['count']:,}", Estimate(**row["accuracy"]).text(), *[blind] * self.blind
+        if not (both := row["comparison"])["count"]:
+            return "0", "", "", ""
+        accuracies = (f"{both[name]['value']:.1%}" for name in ("accuracy", "other_accuracy"))
+        return f"{both['count']:,}", *accuracies, _points(both["difference"])
 
 
-def _slice_table(name: str, rows: list[dict[str, Any]], most: int | None) -> Table:
-    shown, note = rows[:most], SLICE_NOTES.get(name, "")
-    if len(shown) < len(rows):
-        note += f" These are the {most} largest of {len(rows):,}; --json and --report have all."
-    cells = [(row["name"], *_slice_cells(row)) for row in shown]
-    return Table(f"By {name}", (name, "questions", "accuracy", "no video"), cells, note.strip())
+def _cut(rows: Sequence[Any], most: int | None, which: str) -> str:
+    if most is None or len(rows) <= most:
+        return ""
+    return f"These are the {most} {which} of {len(rows):,}; --json and --report have all."
+
+
+def _slice_table(
+    name: str, rows: list[dict[str, Any]], columns: SliceColumns, most: int | None
+) -> Table:
+    note = f"{SLICE_NOTES.get(name, '')} {_cut(rows, most, 'largest')}".strip()
+    cells = [(row["name"], *columns.cells(row)) for row in rows[:most]]
+    return Table(f"By {name}", (name, *columns.names), cells, note)
+
+
+def _matching_tables(about: dict[str, Any] | None, most: int | None) -> Iterator[Table]:
+    if about and about["matching"]:
+        for key, title, column in (
+            ("missing", "Questions that are missing from", "id, video and question"),
+            ("unmatched", "Rows that match no question in", "row"),
+        ):
+            rows = about["matching"][key]
+            cells, note = [(each,) for each in rows[:most]], _cut(rows, most, "first")
+            yield Table(f"{title} {about['checkpoint']}", (column,), cells, note)
 
 
 def evaluation_tables(
@@ -95,19 +151,19 @@ def evaluation_tables(
         headline.append(("calibration error", Estimate(**summary["calibration_error"]).text(".3f")))
     title = f"{summary['checkpoint']} on {summary['dataset']}"
     asked = ("questions", f"{summary['count']:,} on {summary['videos']:,} videos")
-    columns = "questions", "accuracy", "no video"
+    columns = SliceColumns(summary)
     tables = [
         Table(
             title, ("", "with 95% interval"), [asked, *headline], " ".join(summary_notes(summary))
         ),
-        *(_slice_table(name, rows, most_rows) for name, rows in summary["slices"].items()),
+        *(_slice_table(name, rows, columns, most_rows) for name, rows in summary["slices"].items()),
         Table(
             "Worst slices",
-            ("slice", *columns, "the rest", ""),
+            ("slice", *columns.names, "the rest", ""),
             [
                 (
                     f"{w['dimension']}: {w['slice']['name']}",
-                    *_slice_cells(w["slice"]),
+                    *columns.cells(w["slice"]),
                     f"{w['rest']:.1%}",
                     p_text(w["p_value"]),
                 )
@@ -132,6 +188,8 @@ def evaluation_tables(
             ],
         ),
         unreadable_table(summary["unreadable"]),
+        *_matching_tables(summary, most_rows),
+        *_matching_tables(summary.get("comparison"), most_rows),
     ]
     if causes := summary.get("causes"):
         rows = [(each["name"], f"{each['count']:,}", each["meaning"]) for each in causes["counts"]]
@@ -179,7 +237,7 @@ def comparison_note(other: dict[str, Any]) -> str:
             f"cannot be compared: {other['checkpoint']} was trained on their videos, "
             "or was not asked them."
         )
-    return " ".join(notes)
+    return " ".join([*notes, *model_notes(other)])
 
 
 def luck_note(causes: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from cmqr.support.display import notebook_html
 from cmqr.support.errors import CmqrError
 from cmqr.support.exporting import save_export
 
@@ -226,6 +227,9 @@ class Explanation(Record):
         return f"<Explanation of {self.question!r}: {said}>"
 
     __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the pictures."""

@@ -21,6 +21,10 @@ class Reply:
     trained_on: bool = False
 
 
+def pack_nothing(folder: Path) -> None:
+    """Only a checkpoint can travel with its run."""
+
+
 @dataclass(frozen=True, eq=False)
 class AnswerSheet:
     """`questions` are those that could be asked, and `replies` has one for each."""
@@ -34,7 +38,7 @@ class AnswerSheet:
     set_aside: Sequence[Question]
     listed: Sequence[str] | None
     """The model's open-ended answers, or None if it writes its own."""
-    pack: Callable[[Path], None] = lambda _: None
+    pack: Callable[[Path], None] = pack_nothing
     """Copies into a run's folder whatever would explain its cases on another machine."""
-    notes: Sequence[str] = ()
+    remarks: Sequence[str] = ()
     """What a reader of the figures must know about how the model was asked."""

@@ -61,7 +61,7 @@ def _comment(text: bytes, form: str) -> bytes:
         return struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
     if form == "mp4":
         return struct.pack(">I", len(text) + 8) + b"free" + text
-    return (b"%% %s\n" if form == "pdf" else b"<!-- %s -->\n") % text
+    return (b"%% %s\n" if form in ("pdf", "tex") else b"<!-- %s -->\n") % text
 
 
 def _digest(content: bytes) -> bytes:

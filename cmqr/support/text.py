@@ -40,6 +40,7 @@ def reworded(text: str, words: Sequence[str | None]) -> str:
     return re.sub(r" (?=[?.,!])", "", " ".join(_WORD.sub(changed, text).split()))
 
 
+@lru_cache(maxsize=2**16)
 def plain_answer(text: str) -> str:
     """Without letter case or extra spaces, and with a number in digits.
 

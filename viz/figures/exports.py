@@ -1,9 +1,11 @@
 """Writes an explanation to a file, in the form that its extension names."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from cmqr import CmqrError, Explanation
+from cmqr import Case, CmqrError, Explanation
 from cmqr.support.exporting import check_replaceable, form_of, save_export
 from cmqr.support.files import scratch_beside
 from cmqr.support.printable import encodable
@@ -15,6 +17,7 @@ from viz.figures.standalone import standalone_html
 from viz.figures.words import focus_word
 
 FORMS = ("html", "pdf", "svg", "png", "mp4", "json")
+FIGURE_FORMS = ("pdf", "svg", "png")
 
 
 def check_export(path: Path, source: Source | None = None, force: bool = False) -> None:
@@ -52,6 +55,31 @@ def write_export(
 
         content = paper_figure(cleaned(why), focus, form)
     save_export(path, content, force)
+
+
+def as_cases(rows: Any, truth: Any) -> list[Case]:
+    """From any of the ways in which `viz.save` takes rows."""
+    if isinstance(rows, Explanation | Case):
+        rows, truth = [rows], [truth]
+    rows = list(rows)
+    truths = [None] * len(rows) if truth is None else [truth] if isinstance(truth, str) else truth
+    if not rows or len(truths) != len(rows):
+        raise CmqrError("A figure needs at least one row, and `truth` needs an answer for each.")
+    return [
+        row
+        if isinstance(row, Case)
+        else Case.of(*([row] if isinstance(row, Explanation) else row), truth=right)
+        for row, right in zip(rows, truths, strict=True)
+    ]
+
+
+def write_cases(cases: Sequence[Case], path: Path, force: bool = False, **layout: Any) -> None:
+    from viz.figures.cases import Layout, cases_figure
+
+    if form_of(path) not in FIGURE_FORMS:
+        raise CmqrError(f"A figure of cases is a PDF, an SVG or a PNG, and {path.name} is none.")
+    check_replaceable(path, force)
+    save_export(path, cases_figure(cases, Layout(**layout), form_of(path)), force)
 
 
 def _movie(why: Explanation, source: Source | None, word: int | None, beside: Path) -> bytes:

@@ -2,7 +2,7 @@
 
 import base64
 import html
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cmqr import Explanation
 from viz import web
@@ -40,11 +40,11 @@ def standalone_html(why: Explanation, word: int | None = None) -> str:
 class Inline:
     """Displays itself in a notebook."""
 
-    why: Explanation
+    page: str = field(repr=False)
+    title: str
     height: int
 
     def _repr_html_(self) -> str:
-        page = html.escape(standalone_html(self.why))
         style = f"width:100%;height:{int(self.height)}px;border:0"
-        frame = f'title="Explanation" sandbox="allow-scripts" style="{style}"'
-        return f'<iframe {frame} srcdoc="{page}"></iframe>'
+        frame = f'title="{self.title}" sandbox="allow-scripts" style="{style}"'
+        return f'<iframe {frame} srcdoc="{html.escape(self.page)}"></iframe>'

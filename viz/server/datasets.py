@@ -17,7 +17,9 @@ from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.browsing import Browser
 from cmqr.evaluation.causes import Causes
 from cmqr.evaluation.keys import Keys, keys_of
+from cmqr.evaluation.predictions import predictions_run
 from cmqr.evaluation.run import FORMAT, Run, evaluate, load_run, with_span
+from cmqr.evaluation.scoring import Scoring
 from cmqr.support.checksum import checksum
 from cmqr.support.files import cache_dir
 from cmqr.support.progress import Progress
@@ -26,6 +28,7 @@ from cmqr.video import Source, Stored, VideoFile
 RANGE = "/range"
 """After a case's key, it names only the range that the case asks about."""
 NOT_HERE = "That case is not in this data set."
+NO_VIDEOS = "The videos are not here; start the app with --videos to see them."
 
 
 class OpenRun:
@@ -35,13 +38,21 @@ class OpenRun:
         self.run, self.analysis, self.causes = run, Analysis(run), Causes(run)
         self.browser = Browser(self.analysis)
 
+    def scored(self, scoring: Scoring | None) -> "OpenRun":
+        """None stands for the run's own scoring."""
+        return self if scoring in (None, self.run.scoring) else self._rescored
+
+    @cached_property
+    def _rescored(self) -> "OpenRun":
+        return OpenRun(self.run.scored("exact" if self.run.scoring == "lenient" else "lenient"))
+
     def row(self, key: str) -> int | None:
         return self.run.keys.rows.get(self.run.keys.find(key))
 
     def case(self, key: str) -> Any:
-        if (row := self.row(key)) is None:
+        if (found := self.run.case(key)) is None:
             raise CmqrError(NOT_HERE)
-        return next(self.run.cases.iloc[[row]].itertuples())
+        return found
 
 
 class QuestionSet:
@@ -77,12 +88,18 @@ class Dataset:
         self.title, self.checkpoints, self.model = title, checkpoints, model
         self.library, self.asked = library, QuestionSet(questions)
         self.opened: dict[str, OpenRun] = {}
+        self.unexplained: set[str] = set()
+        """Those of `checkpoints` of which only the answers are here."""
         self._state: str | None = None
+
+    def explainer(self, checkpoint: str) -> Explainer | None:
+        return None if checkpoint in self.unexplained else self.model(checkpoint)
 
     def refresh(self) -> None:
         """Forgets the evaluations if a question or a video has changed since."""
-        if self.asked.questions and (state := self._look()) != self._state:
-            self._state, self.opened = state, {}
+        if self._state is not None and (state := self._look()) != self._state:
+            self._state = state
+            self.opened = {n: run for n, run in self.opened.items() if n in self.unexplained}
 
     def open(self, checkpoint: str) -> OpenRun | None:
         """None until that checkpoint has been evaluated."""
@@ -111,8 +128,8 @@ class Dataset:
             run = run.save(folder)
         opened[checkpoint] = OpenRun(run)
 
-    def diagnose(self, checkpoint: str, progress: Progress) -> None:
-        self.require(checkpoint).causes.find(
+    def diagnose(self, checkpoint: str, scoring: Scoring | None, progress: Progress) -> None:
+        self.require(checkpoint).scored(scoring).causes.find(
             self.model(checkpoint), lambda case: with_span(self._whole(case), case.span), progress
         )
 
@@ -120,7 +137,8 @@ class Dataset:
         """The video of the case with this key, which may be followed by `RANGE`."""
         key = name.removesuffix(RANGE)
         if question := self.asked.find(key):
-            assert self.library is not None
+            if self.library is None:
+                raise CmqrError(NO_VIDEOS)
             whole, span = self.library(question.video), question.span
         else:
             cases = [each.case(key) for each in self.opened.values() if each.row(key) is not None]
@@ -131,6 +149,10 @@ class Dataset:
 
     def _whole(self, case: Any) -> Source:
         """A saved run's own features stand in for a video that is absent, or is another by now."""
+        if not case.content:  # A file of predictions knows its videos only by name.
+            if self.library is None:
+                raise CmqrError(NO_VIDEOS)
+            return self.library(case.video)
         with suppress(CmqrError):
             if self.library and (source := self.library(case.video)).key == case.whole_video:
                 return source
@@ -165,18 +187,38 @@ class OwnFiles(Dataset):
     ) -> None:
         super().__init__(questions.name, checkpoints, model)
         self.file, self.videos = questions, videos
-        self._read_at: object = None
+        self.predictions: dict[str, Path] = {}
+        self._read_at: dict[Path | str, object] = {}
+        """The version of the question file, and of each of `predictions`, that was last read."""
         self._read()
+
+    def add_predictions(self, name: str, path: Path) -> None:
+        self.predictions[name] = path
+        self.unexplained.add(name)
+        self.checkpoints.append(name)
+        self._read_predictions(name)
 
     def refresh(self) -> None:
         self._read()
         super().refresh()
+        for name in self.predictions:
+            self._read_predictions(name)
 
     def _read(self) -> None:
-        self.library = VideoFolder(self.videos)
+        self.library = VideoFolder(self.videos) if self.videos else None
         # The files beside it count too, as some benchmarks keep their answers in a second one.
-        if (version := (_version(self.file), _version(self.file.parent))) != self._read_at:
-            self.asked, self._read_at = QuestionSet(read_questions(self.file)), version
+        version = _version(self.file), _version(self.file.parent)
+        if version != self._read_at.get(self.file):
+            self.asked, self._read_at = QuestionSet(read_questions(self.file)), {self.file: version}
+
+    def _read_predictions(self, name: str) -> None:
+        path = self.predictions[name]
+        if name not in self._read_at or _version(path) != self._read_at[name]:
+            version, run = (
+                _version(path),
+                predictions_run(path, self.asked.questions, self.title, name),
+            )
+            self.opened[name], self._read_at[name] = OpenRun(run), version
 
 
 def _version(path: Path) -> object:

@@ -29,6 +29,7 @@ class AppState:
         questions: Path | None = None,
         videos: Sequence[Path] = (),
         shared: bool = False,
+        predictions: Sequence[Path] = (),
     ) -> None:
         """Whatever the user named is opened now, so that a mistake in it shows at once."""
         self.shared = shared
@@ -45,11 +46,15 @@ class AppState:
         for name in sorted(shipped(), key=lambda name: name != DEFAULT):
             self.models.offer_folder(find_checkpoint(name))
         if own:
-            own.checkpoints += dict.fromkeys([*named, DEFAULT])
+            for path in predictions:
+                own.add_predictions(self.datasets.free_name(path.name, own), path)
+            own.checkpoints += dict.fromkeys([*named, DEFAULT] if videos else [])
             self.datasets.offered["own"] = own
         for folder in runs:
             self.datasets.offer_run(folder, videos)
         self.datasets.offer_crossroads()
+        self.only_predictions = bool(predictions) and not named
+        """If so the app opens on the Errors page, and loads no backbone until one is asked for."""
         for name in named:
             self.models(name)
 

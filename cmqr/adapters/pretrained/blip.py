@@ -28,6 +28,9 @@ class BlipVqa:
         assert isinstance(model, Blip)
         return model
 
+    def load(self) -> None:
+        self.model.pieces(["warm up"])
+
     @torch.no_grad()
     def write(self, frames: Frames, question: str) -> list[str]:
         _, (found,) = self.model.write(self._look(frames, question))

@@ -46,6 +46,9 @@ class ChatModel:
     def weights(self) -> Weights:
         return Weights(self.name, self.device)
 
+    def load(self) -> None:
+        self.weights.tokenizer("warm up")
+
     @torch.no_grad()
     def write(self, frames: Frames, question: str) -> list[str]:
         """Its greedy answer."""

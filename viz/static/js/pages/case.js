@@ -5,12 +5,15 @@ import { address, latest } from "pages/server";
 
 export const caseVideo = (view, key) => `case:${view.dataset}:${key}`;
 
-export const caseAddress = (view, key) =>
-  address(view.against ? "/compare" : "/", { case: key, from: JSON.stringify(view) });
+/** The Explain page shows one model that is here. Any other case has a page of its own. */
+export const caseAddress = (view, key, explained) =>
+  address(explained && !view.against ? "/" : "/compare", { case: key, from: JSON.stringify(view) });
 
-const rangeOf = ({ span, duration }) => span && [span[0], span[1] ?? duration];
-export const rangeText = (found) => `${rangeOf(found).map((seconds) => +seconds.toFixed(1)).join("–")}\u00a0s`;
-export const cautionBadges = (kinds) => kinds.map((kind) => h("span.badge.caution", { title: "The model's own caution" }, kind));
+const OPEN_END = 1e9;
+const rangeOf = ({ span, duration }) => span && [span[0], span[1] ?? duration ?? OPEN_END];
+export const rangeText = (found) => `${rangeOf(found).map((seconds) => (seconds === OPEN_END ? "end" : +seconds.toFixed(1))).join("–")}\u00a0s`;
+export const cautionBadges = (kinds, whose = "") => kinds?.map((kind) => h("span.badge.caution", { title: "The model's own caution" }, whose, kind));
+export const sidesOf = (view, found) => [{ ...found, name: view.checkpoint }, found.other && { ...found.other, name: view.against }].filter(Boolean);
 export const causeText = ({ name, clips }) => (clips ? `${name}: clip${clips.length > 1 ? "s" : ""} ${listed(clips)}` : name);
 
 const identity = ({ video, checkpoint, question, options, span }) =>
@@ -87,14 +90,19 @@ export class CaseBar {
   }
 
   facts() {
-    const { answers, correct, prediction, cautions, cause, video, span } = this.case;
+    const { answers, cause, other, explained, video, span } = this.case;
+    const { against, checkpoint } = this.view;
+    const whose = (name) => (against || !explained ? `${name}: ` : "");
     const pin = () => this.open({ ...this.ask(this.case), do: { select: cause.clips } });
     return [
       h("span", "True answer: ", h("b", { id: "truth" }, answers.join(" or "))),
-      h("span.badge", { class: { good: correct, bad: !correct } }, this.view.against && `${this.view.checkpoint} is `, correct ? "right" : `wrong: ${prediction}`),
-      cautionBadges(cautions),
-      cause && h("span.badge", `${causeText(cause)} (automatic)`),
-      cause?.pinned && h("button.chip", { key: "pin", onclick: pin }, "Pin that scene"),
+      sidesOf(this.view, this.case).map(({ name, correct, prediction, cautions, trained_on: seen }) => [
+        h("span.badge", { class: { good: correct, bad: !correct } }, whose(name) && `${name} is `, correct ? "right" : `wrong: ${prediction}`),
+        cautionBadges(cautions, whose(name)),
+        seen && h("span.badge", whose(name), "trained on this video")]),
+      against && !other && h("span.badge", `${against} was not asked`),
+      cause && h("span.badge", whose(checkpoint), `${causeText(cause)} (automatic)`),
+      cause?.pinned && h("button.chip", { key: "pin", onclick: pin }, "Pin that scene", against && ` in ${checkpoint}`),
       h("span.small.soft", video, span && `, ${rangeText(this.case)}`),
     ];
   }

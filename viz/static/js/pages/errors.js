@@ -6,7 +6,7 @@ import { address, download, follow, fromAddress, latest, post } from "pages/serv
 import { options, progressBar } from "widgets";
 
 const [summarising, listing, evaluating, diagnosing] = [latest(), latest(), latest(), latest()];
-const fresh = ({ name, checkpoints }) => ({ dataset: name, checkpoint: checkpoints[0], against: null, filters: {}, search: "", page: 0 });
+const fresh = ({ name, checkpoints }) => ({ dataset: name, checkpoint: checkpoints[0], against: null, scoring: null, filters: {}, search: "", page: 0 });
 const named = (name) => data.datasets.find((each) => each.name === name);
 const linked = fromAddress("view");
 let view = named(linked?.dataset) ? { ...fresh(named(linked.dataset)), ...linked } : fresh(data.datasets[0]);
@@ -35,12 +35,12 @@ async function browse(changes) {
   byId("outcome").value = view.filters.outcome ?? "";
   fill(byId("comparison"), comparison(summary, page));
   fill(byId("panels"), panels(summary, page));
-  showCases(view, await listing("errors/cases", view), browse);
+  showCases(view, await listing("errors/cases", view), summary, browse);
 }
 
 /** Runs a long job with its progress in `root`. If it does not finish, `root` offers to start it. */
 async function work(kind, checkpoint, root, call, offer, start = true) {
-  const [path, job, round] = [`errors/work/${kind}`, { dataset: view.dataset, checkpoint }, opening];
+  const [path, job, round] = [`errors/work/${kind}`, { dataset: view.dataset, checkpoint, scoring: view.scoring }, opening];
   const bar = h("span");
   const running = h("div.row", h("b", checkpoint), bar, h("button", { onclick: () => post(path, { ...job, action: "cancel" }) }, "Cancel"));
   let ready = false;
@@ -59,6 +59,7 @@ async function work(kind, checkpoint, root, call, offer, start = true) {
 
 async function refresh() {
   summary = await summarising("errors/summary", view);
+  byId("scoring").value = summary.scoring;
   fill(byId("headline"), headline(summary));
   byId("results").hidden = false;
   await browse({});
@@ -72,6 +73,8 @@ async function findCauses(start) {
 async function open(changes) {
   view = { ...view, ...changes };
   opening++;
+  summarising.stop();
+  listing.stop();
   const pairs = named(view.dataset).checkpoints.map((name) => [name, name]);
   fill(byId("dataset"), options(data.datasets.map((each) => [each.name, each.title]), view.dataset));
   fill(byId("checkpoint"), options(pairs, view.checkpoint));
@@ -83,12 +86,13 @@ async function open(changes) {
     if (!(await work("evaluate", checkpoint, byId("work"), evaluating, again))) return;
   }
   await refresh();
-  if (!summary.causes) await findCauses(false);
+  if (!summary.causes && summary.explained) await findCauses(false);
 }
 
 byId("dataset").onchange = ({ target }) => (Object.assign(page, { dimension: null, rows: null }), open(fresh(named(target.value))));
 byId("checkpoint").onchange = ({ target }) => open({ checkpoint: target.value, against: null, filters: {}, page: 0 });
 byId("against").onchange = ({ target }) => open({ against: target.value || null, filters: {}, page: 0 });
+byId("scoring").onchange = ({ target }) => open({ scoring: target.value, filters: {}, page: 0 });
 byId("search").oninput = ({ target }) => browse({ search: target.value, page: 0 });
 byId("outcome").onchange = ({ target: { value } }) => {
   const { outcome, ...others } = view.filters;
