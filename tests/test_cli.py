@@ -68,7 +68,7 @@ def test_explain_writes_each_form_for_a_model_that_lacks_a_view(
     )
     assert status == 0
     assert f"{question} {facts('test0')[0]}" in out
-    assert "Can you trust this?" in out
+    assert "Do the pictures show why?" in out
     assert (tmp_path / f"why.{form}").stat().st_size > 1000
 
 

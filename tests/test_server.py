@@ -226,7 +226,7 @@ def test_an_evaluation_is_kept_for_the_next_launch_until_a_file_changes(tiny, pl
     def dataset():
         return AppState(
             [str(planted / "tiny")], [], tmp_path / "own.csv", [planted / "videos"]
-        ).dataset("own")
+        ).datasets("own")
 
     (tmp_path / "own.csv").write_text(f"video,question,answer\ntest0,{COLOUR},red\n")
     dataset().evaluate("tiny", lambda *_: None)

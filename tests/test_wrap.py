@@ -99,6 +99,16 @@ def test_a_cause_that_many_clips_show_is_still_mapped(mine, tmp_path):
     assert (hottest(why)[1:], why.attribution.trust.level) == ((ROW, COLUMN), "any-moment")
 
 
+def test_the_best_scene_holds_no_clip_that_counts_against_the_answer(video):
+    def predict(frames, question, answers):
+        """Red is for "yes" and the first clip against it, but together they are surest."""
+        red, first = (frames[..., 0] > 170).any(), (frames[:, -1, 0, 0] < 14).any()
+        return [[[-2, -12], [0, 1]][int(red)][int(first)], 0]
+
+    found = cmqr.wrap(predict).explain(video, QUESTION, YES_NO, attribution=True).attribution
+    assert (found.shapley[0] < 0, found.occlusion.scene) == (True, [CLIP])
+
+
 def test_a_model_that_ignores_the_video_gets_no_map(video):
     blind = cmqr.wrap(lambda frames, question, answers: [0, -2])
     found = blind.explain(video, QUESTION, YES_NO, attribution=True).attribution

@@ -19,11 +19,10 @@ from cmqr.explain.budget import Budget
 from cmqr.explain.datapoint import Datapoint
 from cmqr.explain.editing import Cells, greyed, greyed_picture
 from cmqr.explain.explainer import Explainer
-from cmqr.explain.explanation import Attribution
 from cmqr.explain.intervention import Intervention
 from cmqr.explain.replies import AnswerSheet, Reply
 from cmqr.support.errors import CmqrError
-from cmqr.support.progress import Progress, bars_if_slow, silent
+from cmqr.support.progress import Progress, silent
 from cmqr.support.text import normalise_answer
 from cmqr.video import Sampling, Source
 
@@ -63,12 +62,6 @@ class BlackBox(Explainer[RawVideo, ChoosingProbe]):
 
     def load(self) -> None:
         self.calls.scorer.load()
-
-    def attribute(
-        self, point: Datapoint[RawVideo, ChoosingProbe], answer: str | None = None
-    ) -> Attribution:
-        with bars_if_slow():
-            return super().attribute(point, answer)
 
     def for_questions(self, questions: Sequence[Question]) -> Self:
         answers = sorted({each.answer for each in questions if not each.options})

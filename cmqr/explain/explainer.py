@@ -18,7 +18,7 @@ from cmqr.explain.probe import NO_SCENE
 from cmqr.explain.replies import AnswerSheet
 from cmqr.explain.what_if import SmallestChange, smallest_change
 from cmqr.support.errors import CmqrError
-from cmqr.support.progress import Progress, silent, while_wanted
+from cmqr.support.progress import Progress, bars_if_slow, silent, while_wanted
 from cmqr.support.recent import Recent
 from cmqr.video import Source
 
@@ -63,7 +63,8 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
     ) -> SmallestChange:
         """The fewest clips, and the fewest words, whose removal changes the answer."""
         point = self.ask(as_source(video, span), question, options, intervention)
-        return smallest_change(point, self.intervene)
+        with bars_if_slow():
+            return smallest_change(point, self.intervene)
 
     def watch(self, source: Source) -> ItsClips:
         return self._videos.get(source.key, partial(self._watch, source))
@@ -94,7 +95,8 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
     def attribute(
         self, point: Datapoint[ItsClips, ItsProbe], answer: str | None = None
     ) -> Attribution:
-        return attribute(point.probe, answer, lambda cells: self.painted(point, cells).probe)
+        with bars_if_slow():
+            return attribute(point.probe, answer, lambda cells: self.painted(point, cells).probe)
 
     def intervene(
         self, point: Datapoint[ItsClips, ItsProbe], do: Intervention

@@ -18,6 +18,7 @@ SIDE = 8
 SCALES = (((4, 2), (2, 1)), ((4, 2), (2, 2)), ((2, 2),))
 """The windows' sides and strides in cells, from the finest set to the cheapest."""
 MOST_OF_IT = 0.9
+ROUNDING = 1e-6
 NOTICEABLE = 0.02
 """A map whose windows all cost less probability than this is noise, and is not shown."""
 
@@ -25,13 +26,21 @@ Paint = Callable[[Mapping[int, Cells]], Probe]
 
 
 def best_scene(probe: Probe, answer: str, shapley: Float[Tensor, " clip"]) -> list[int]:
-    """The fewest clips, by falling Shapley value, that keep most of what the video adds."""
+    """The fewest clips, by falling Shapley value, that give most of what the video adds.
+
+    Either they keep most of the gain in probability when shown alone, as any one of many like
+    clips does, or they hold most of the Shapley values that are for the answer.
+    """
     full, blind = probe.log_prob(answer).exp().tolist()
-    order = [c for c in shapley.argsort(descending=True, stable=True).tolist() if probe.present[c]]
+    order = [
+        c for c in shapley.argsort(descending=True, stable=True).tolist() if shapley[c] > ROUNDING
+    ]
     for size in range(1, len(order) + 1) if full - blind >= NOTICEABLE else ():
-        alone = probe.log_prob_with(as_masks([tuple(order[:size])], probe.clips), answer)
-        if float(alone.exp()) - blind >= MOST_OF_IT * (full - blind):
-            return order[:size]
+        scene = order[:size]
+        alone = float(probe.log_prob_with(as_masks([tuple(scene)], probe.clips), answer).exp())
+        held = float(shapley[scene].sum() / shapley[order].sum())
+        if max((alone - blind) / (full - blind), held) >= MOST_OF_IT:
+            return scene
     return []
 
 

@@ -1,11 +1,15 @@
 import csv
 import json
+import re
+import threading
 from contextlib import ExitStack
+from itertools import count
 
 import pytest
 from playwright.sync_api import expect
 
 import cmqr
+from tests import black_boxes
 from tests.browser.conftest import NASTY, save
 from tests.planted import COLOUR, facts
 from tests.serving import serving
@@ -96,6 +100,24 @@ def test_two_models_are_compared_by_slice_on_one_time_axis_and_in_a_figure(
     assert FUNCTION in save(page, "Share", "Figure (SVG)", tmp_path).read_text()
     page.go_back()
     expect(page.locator("#ticked")).to_contain_text("1 ticked")
+
+
+def test_a_slow_function_shows_its_progress_and_then_its_tests(page, monkeypatch):
+    going, calls = threading.Event(), count()
+
+    def predict(frames, question, answers):
+        if next(calls) == 20:
+            going.wait(120)
+        return [len(frames) / 2, 0]
+
+    monkeypatch.setattr(black_boxes, "slow", cmqr.wrap(predict, "slow", ["a", "b"]), raising=False)
+    with serving(AppState(["tests.black_boxes:slow"])) as address:
+        page.goto(address)
+        expect(page.locator("#trust")).to_contain_text(re.compile(r"Removing clips, \d+ of 256"))
+        going.set()
+        expect(page.locator("#trust")).to_contain_text("at most 400 times")
+        page.get_by_role("button", name="Drop clip 1").click()
+        expect(page.locator("#change")).to_contain_text("fell")
 
 
 def test_a_page_or_a_saved_run_never_imports_a_function(page, files, planted):

@@ -77,7 +77,7 @@ class Sheet:
     """Writes down a page. The axes' coordinates are inches from the top left."""
 
     def __init__(self, axes: Axes, width: float, layout: Layout) -> None:
-        self.axes, self.width, self.layout, self.y = axes, width, layout, 0.02
+        self.axes, self.width, self.layout, self.y = axes, width, layout, GAP
         self.legend: dict[str, None] = {}
 
     def fill(self, cases: Sequence[Case]) -> float:
@@ -95,6 +95,7 @@ class Sheet:
 
     def _case(self, case: Case, extent: float) -> None:
         panels, several = self.layout.panels, len(case.answers) > 1
+        timed: Explanation | None = None
         self._lines(case.question, weight="bold")
         if "frames" in panels or "evidence" in panels:
             self._frames(case)
@@ -108,7 +109,14 @@ class Sheet:
             if strip and each.why and each.why.attribution:
                 if "answers" not in panels:
                     self._lines(name)
-                self._shapley(each.why, extent)
+                self._shapley(timed := each.why, extent)
+        if timed:
+            for x, time, side in (
+                (GAP, timed.clips[0].start, "left"),
+                (self.width - GAP, timed.clips[-1].end, "right"),
+            ):
+                self._text(x, self.y - 0.02, f"{time:.1f} s", 6, ha=side, color=palette.SOFT)
+            self.y += 0.06
 
     def _answer(self, name: str, said: ModelAnswer) -> None:
         mark, colour = MARKS[said.right]
@@ -150,13 +158,10 @@ class Sheet:
             colour = palette.ORANGE if value > 0 else palette.BLUE
             self._box(left, middle, width, -value / extent * STRIP / 2, fc=colour, lw=0)
         self.axes.plot([GAP, self.width - GAP - 0.02], [middle] * 2, lw=0.4, color=palette.GREY)
-        self._text(GAP + 0.02, middle + 0.03, f"{first:.1f} s", 5, color=palette.SOFT)
-        end = self.width - GAP - 0.04
-        self._text(end, middle + 0.03, f"{last:.1f} s", 5, ha="right", color=palette.SOFT)
         self.y += STRIP + GAP
         self.legend[
             "Bars: each clip's Shapley value for the model's answer, for (up) or against (down); "
-            f"the tallest possible is {extent:.2f} in log-probability."
+            f"a full bar is {extent:.2f} in log-probability."
         ] = None
 
     def _box(self, left: float, top: float, width: float, height: float, **style: Any) -> None:
@@ -186,22 +191,26 @@ def _chosen(case: Case, count: int, evidence: bool) -> list[Frame]:
             Frame(clip.key_time, picture, heat=heat.get(number))
             for number, (clip, picture) in enumerate(zip(why.clips, why.pictures, strict=True))
         ]
-        scenes.append([(own[c]._replace(scene_of=letter), why.clips[c]) for c in _scene(why)])
+        scenes.append([(letter, why.clips[clip], own[clip]) for clip in _scene(why)])
         rest = rest or [frame for frame, c in zip(own, why.clips, strict=True) if not c.dropped]
+    marked = [each for turn in zip_longest(*scenes) for each in turn if each]
     chosen: dict[float, Frame] = {}
-    for frame, clip in (each for turn in zip_longest(*scenes) for each in turn if each):
-        within = [t for t in chosen if clip.start <= t < clip.end or t == frame.time]
-        for time in within:
-            letters = "".join(sorted({*chosen[time].scene_of, frame.scene_of}))
-            chosen[time] = chosen[time]._replace(scene_of=letters)
-        if not within and len(chosen) < count:
+    for _, clip, frame in marked:
+        if len(chosen) < count and not any(clip.start <= time < clip.end for time in chosen):
             chosen[frame.time] = frame
     while len(chosen) < count and (rest := [each for each in rest if each.time not in chosen]):
         far = max(rest, key=lambda each: min((abs(each.time - t) for t in chosen), default=0))
         chosen[far.time] = far
-    if explained and len(explained[0][1].clips) == 1:
-        return [frame._replace(scene_of="") for frame in chosen.values()]
-    return sorted(chosen.values(), key=lambda frame: frame.time)
+
+    def letters(frame: Frame) -> str:
+        found = {
+            letter
+            for letter, clip, own in marked
+            if clip.start <= frame.time < clip.end or (own is frame and clip.end > clip.start)
+        }
+        return "".join(sorted(found))
+
+    return [chosen[time]._replace(scene_of=letters(chosen[time])) for time in sorted(chosen)]
 
 
 def _scene(why: Explanation) -> list[int]:

@@ -23,7 +23,7 @@ from cmqr.explain.explanation import Attribution
 from cmqr.inference.checkpoint import DEFAULT
 from cmqr.support import limits
 from cmqr.support.printable import encodable
-from cmqr.support.progress import stop_if_abandoned
+from cmqr.support.progress import reporting_to, stop_if_abandoned
 from cmqr.video import Source
 from viz.examples import examples
 from viz.figures.exports import FORMS, write_export
@@ -89,10 +89,18 @@ class ExplainRequest(BaseModel):
         do = Intervention(**parts)
         lane = state.lanes.encoding if do.blank and lane is state.lanes.asking else lane
 
+        def report(stage: str, done: int, total: int) -> None:
+            about = {"checkpoint": self.checkpoint, "stage": stage, "done": done, "total": total}
+            state.progress[visitor] = about
+
         def work() -> Result:
             point = model.ask(video, self.question, self.options, do)
             stop_if_abandoned()
-            return use(model, point)
+            try:
+                with reporting_to(report):
+                    return use(model, point)
+            finally:
+                state.progress.pop(visitor, None)
 
         return await lane(work)
 
@@ -195,6 +203,11 @@ async def attribution(
     return await ask.then(
         state, visitor, state.lanes.testing, lambda model, point: model.attribute(point, answer)
     )
+
+
+@router.post("/api/progress")
+async def progress(state: State, visitor: Visitor) -> dict[str, object] | None:
+    return state.progress.get(visitor)
 
 
 @router.post("/api/draws")

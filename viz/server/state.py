@@ -36,6 +36,8 @@ class AppState:
         self.scratch = Scratch()
         self.uploads = Uploads(self.scratch.folder)
         self.lanes = Lanes(shared)
+        self.progress: dict[str, dict[str, object]] = {}
+        """For each visitor who waits for a black box, how far its calls are."""
         self.first_answer = threading.Event()
         self.models = ModelCatalogue()
         self.datasets = DatasetCatalogue(self.models)

@@ -2,7 +2,7 @@
 import { byId, fill, h } from "dom";
 import { CaseBar, caseAddress, sidesOf } from "pages/case";
 import { lanesView, movePlayhead } from "pages/compare/lanes";
-import { address, download, explain, fromAddress, latest } from "pages/server";
+import { address, download, explain, fromAddress, latest, showingProgress } from "pages/server";
 import { Explanation } from "views/explanation";
 
 const view = fromAddress("from") ?? {};
@@ -24,7 +24,8 @@ function draw() {
 async function test(side) {
   const { shown, test: call } = models[side.name];
   try {
-    side.why = { ...side.why, attribution: await call("attribution", { ask: side.ask }) };
+    const place = () => byId("lanes").querySelectorAll(".model")[sides.indexOf(side)]?.querySelector(".waiting");
+    side.why = { ...side.why, attribution: await showingProgress(call("attribution", { ask: side.ask }), side.name, place) };
     shown.set({ why: side.why });
   } catch (error) {
     if (error.name === "AbortError") return;

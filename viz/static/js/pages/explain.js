@@ -6,7 +6,7 @@ import { drawsPanel } from "pages/explain/draws";
 import { readForm, showDuration, showSuggestions, showVideos, writeForm } from "pages/explain/form";
 import { interveneView, searching } from "pages/explain/intervene";
 import * as player from "pages/explain/player";
-import { address, complain, download, explain, fromAddress, latest } from "pages/server";
+import { address, complain, download, explain, fromAddress, latest, showingProgress } from "pages/server";
 import { Explanation } from "views/explanation";
 import { LEVELS } from "views/trust";
 import { options, select } from "widgets";
@@ -129,7 +129,7 @@ function drawChoices({ checkpoint, video }) {
 async function attribute(answer) {
   const { why } = view;
   try {
-    const attribution = await testing("attribution", { ask, answer });
+    const attribution = await showingProgress(testing("attribution", { ask, answer }), ask.checkpoint, () => view.cards.trust.querySelector(".waiting"));
     if (view.why === why) view.set({ why: { ...why, attribution } });
   } catch (error) {
     if (error.name !== "AbortError") view.set({ trouble: error.message });

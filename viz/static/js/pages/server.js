@@ -1,7 +1,9 @@
 // Talks to the app. Whatever goes wrong becomes one sentence on the page.
 import { byId, fill, h } from "dom";
+import { progressBar } from "widgets";
 
 const POLL_MS = 300;
+const SLOW_MS = 1000;
 const KEPT_PICTURES = 400;
 const pictures = new Map();
 const underWay = new Set();
@@ -81,6 +83,16 @@ export async function follow(ask, show) {
     show(status.progress);
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
+}
+
+/** Waits for `work`. Meanwhile, a model that is called one input at a time shows its progress in `place()`. */
+export async function showingProgress(work, checkpoint, place) {
+  let waiting = true;
+  const timer = setInterval(async () => {
+    const progress = await post("progress", {}).catch(() => null);
+    if (waiting && progress?.checkpoint === checkpoint && place()) fill(place(), progressBar(progress));
+  }, SLOW_MS);
+  return work.finally(() => ((waiting = false), clearInterval(timer)));
 }
 
 /** Asking again for a file that is being prepared waits for that one. */

@@ -36,7 +36,7 @@ export function lanesView({ question, options }, sides, seek) {
   const [start, end] = [Math.min(...clips.map((clip) => clip.start)), Math.max(...clips.map((clip) => clip.end))];
   const place = (time) => (time - start) / (end - start || 1);
   const extent = Math.max(0.25, ...tested.flatMap(({ why }) => why.attribution.shapley.map(Math.abs)));
-  const lacking = ({ name, why, trouble, no_video_prediction: blind }) => h("p.small.soft",
+  const lacking = ({ name, why, trouble, no_video_prediction: blind }) => h("p.small.soft.waiting",
     trouble ?? (why ? "Testing each clip…" : [`Only the predictions of ${name} are here, so it has no explanation.`, blind && ` With no video it says “${blind}”.`]));
   return [
     h("h2", question),

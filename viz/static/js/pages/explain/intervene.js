@@ -1,6 +1,6 @@
 // The controls that intervene on the model, and the answers before and after.
 import { fill, h, listed, percent, toggled } from "dom";
-import { latest } from "pages/server";
+import { latest, showingProgress } from "pages/server";
 import { keyFrame, pickedClips } from "views/when";
 import { answerList, heading, select, strip } from "widgets";
 
@@ -45,7 +45,7 @@ function smallestChange(why, ask, change) {
   const present = why.clips.filter((clip) => !clip.dropped).length;
   async function search() {
     fill(result, h("p.soft", "Trying removals of clips and of words, smallest first…"));
-    const { clips, words, clips_searched, words_searched } = await searching("smallest-change", { ask }).finally(() => fill(result));
+    const { clips, words, clips_searched, words_searched } = await showingProgress(searching("smallest-change", { ask }), ask.checkpoint, () => result).finally(() => fill(result));
     fill(result,
       clips ? offer(clips, `clip${clips.removed.length > 1 ? "s" : ""} ${listed(clips.removed)}`, "drop_clips") : h("p", clips_searched < present ? `No removal of up to ${clips_searched} clips flips it.` : "No removal of clips flips it, not even of them all."),
       words ? offer(words, words.removed.map((i) => `“${why.words[i]}”`).join(" and "), "mask_words") : h("p", `No removal of up to ${words_searched} words flips it.`));
