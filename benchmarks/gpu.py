@@ -41,7 +41,11 @@ def main():
     parser.add_argument("--checkpoint", default="default")
     arguments = parser.parse_args()
     questions, library = cmqr.read_questions(arguments.questions), VideoFolder([arguments.videos])
-    model, preset = cmqr.load(arguments.checkpoint), load_preset("light")
+    model = cmqr.load(arguments.checkpoint)
+    config = model.checkpoint.config
+    preset = load_preset("light").model_copy(
+        update={"backbone": config.backbone.model_copy(update={"scene_reader": None})}
+    )
     model.backbone.load()
     print(describe(model.device))
 

@@ -140,6 +140,7 @@ def training(folder):
     from cmqr.data.question import Question
     from cmqr.features import encoder
     from cmqr.features.backbone import Backbone
+    from cmqr.features.kinds import fetch_revision
     from cmqr.support.progress import silent
     from cmqr.training.curriculum import Curriculum
     from cmqr.training.loop import Trainer
@@ -167,7 +168,7 @@ def training(folder):
     preset = load_preset("light")
     backbone = Random(preset.backbone, root=folder)
     for name in preset.backbone.textual:
-        key = name, backbone.device, backbone.lineup.ready(name)
+        key = name, backbone.device, fetch_revision(name, None)
         encoder._opened[key] = RandomText(*key)
     cases = random_cases(250_000)
     asked = [

@@ -1,4 +1,4 @@
-"""A world in which each thing is a colour that fills its video, and words share the pixels' space."""
+"""A world where each thing is a colour that fills its video, and so does its name."""
 
 import zlib
 from dataclasses import dataclass

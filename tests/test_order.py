@@ -113,7 +113,7 @@ def test_splicing_teaches_a_selector_that_has_no_cosines_to_go_by(tmp_path):
         "model.selector=joint",
         "model.absence=false",
         "model.cosines=false",
-        "training.epochs=6",
+        "training.epochs=8",
     )
     scores = []
     for share in (0, 0.6):

@@ -67,7 +67,16 @@ class DiskRows:
                 self._rows = self._rows.to(self.device)
         rows = self._rows.index_select(0, on_device(index.ravel(), self._rows.device))
         rows = rows.view(self.dtype).view(*index.shape, *self.shape)
-        return rows.to(dtype).to(self.device)
+        return _widened(rows).to(dtype).to(self.device)
+
+
+def _widened(rows: Tensor) -> Tensor:
+    """Moves fp8's bits into bf16's places, exactly. torch's own cast is a quarter of a CPU step."""
+    if rows.dtype != torch.float8_e4m3fn or rows.device.type != "cpu":
+        return rows
+    sign_exponent_mantissa, bias = -0x7810, 2.0**120
+    bits = rows.view(torch.int8).short().bitwise_left_shift_(4).bitwise_and_(sign_exponent_mantissa)
+    return bits.view(torch.bfloat16).mul_(bias)
 
 
 class ClipBank:

@@ -12,6 +12,8 @@ from cmqr.model.config import Shapes
 
 RIDGE = 0.3
 SAME_WORD = 0.995
+TELLING = 64
+"""So many of a vector's numbers are enough to find its twin."""
 
 
 class Lexicon(nn.Module):
@@ -35,7 +37,7 @@ class Lexicon(nn.Module):
     ) -> Float[Tensor, "batch word key"]:
         if not len(known):
             return words @ self.map
-        nearest = (words.detach() @ normalize(known).T).argmax(-1)
+        nearest = (words.detach()[..., :TELLING] @ normalize(known[:, :TELLING]).T).argmax(-1)
         match = known[nearest]
         same = torch.cosine_similarity(words.detach(), match, dim=-1) > SAME_WORD
         # In proportion to the word's length, so that it fades with the word along a gradient path.

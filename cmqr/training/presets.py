@@ -131,7 +131,7 @@ def _reading(everyday: bool) -> dict[str, Any]:
             "merge_forms": True,
         },
         "training": {
-            "epochs": 4,
+            "epochs": 5,
             "answers": 1800,
             "kl_weight": 0.0,
             "spread_weight": 0.03,
