@@ -1,6 +1,7 @@
 """The reader, and a small model that has one."""
 
 import math
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -14,12 +15,15 @@ from cmqr import CmqrError, Intervention
 from cmqr.answers.distribution import AnswerList, Answers
 from cmqr.answers.forms import base_form
 from cmqr.audit import audit
+from cmqr.data.examples import Examples
 from cmqr.evaluation.run import evaluate
 from cmqr.explain.what_if import smallest_change
 from cmqr.features.blip import LIKELY, MEAN, STD, Blip
 from cmqr.features.scene_reader import Response
+from cmqr.inference.predictor import Predictor
 from cmqr.inference.reading import as_reading
 from cmqr.model.close_reading import SLOTS
+from cmqr.training.calibration import calibrate
 from cmqr.video import VideoFile
 from tests.planted import COLOUR, data, facts, write_photo
 
@@ -249,3 +253,22 @@ def test_the_audit_goes_through_the_reader(reading, planted):
     beside = by_name["beside the reader"]
     assert beside.differences["the reader alone, on the causal scene"].value > 0.4
     assert {"greying, evidence", "beside the reader, on reels", "LGCAM's branches"} <= set(by_name)
+
+
+def test_a_benchmarks_wording_gets_a_temperature_of_its_own(reading, planted):
+    questions, library = data(planted, "train")
+    typed = [each for each in questions if each.text == COLOUR]
+    # Half of the benchmark's answers are true ones that it does not accept.
+    noisy = [
+        replace(q, text="what colour are squares", benchmark="b", answer=[q.answer, "dark"][n % 2])
+        for n, q in enumerate(typed)
+    ]
+    predictor = Predictor(deepcopy(reading.checkpoint.network), reading.checkpoint.answers)
+    examples = Examples(typed + noisy, library, reading.backbone)
+    calibrate(predictor, examples)
+    people, benchmark = (
+        predictor(examples.batch(part, "open")).answers.confidence.mean()
+        for part in np.split(np.arange(len(examples)), 2)
+    )
+    assert people > 0.95
+    assert benchmark < people - 0.05

@@ -20,6 +20,7 @@ from cmqr.model.heads import AnswerHead
 from cmqr.model.lexicon import Lexicon
 from cmqr.model.network import Network, present_clips
 from cmqr.model.ordered_selector import OrderedSelector
+from cmqr.model.readout import Readout
 from cmqr.model.records import (
     Branch,
     Candidates,
@@ -31,6 +32,7 @@ from cmqr.model.records import (
     Trace,
 )
 from cmqr.model.transformer import Block, InteractiveTransformer
+from cmqr.model.wording import WordingTemperature
 
 STREAMS = ("appearance", "motion")
 WORD_POSITIONS = 64
@@ -107,6 +109,8 @@ class Cmqr(Network):
         self.selector = OrderedSelector(config, shapes, matches) if config.ordered else None
         self.absence = AbsenceDetector(config, shapes, matches) if config.absence else None
         self.close_reading = CloseReading(width, shapes) if shapes.reads else None
+        self.wording = WordingTemperature(shapes.widths["sentence"]) if shapes.reads else None
+        self.readout = Readout(width, shapes) if shapes.reads else None
 
     def forward(
         self,
@@ -137,12 +141,13 @@ class Cmqr(Network):
             inside = scenes[1], attended[1], selection.relevance
             branches.append(self.reason(shared, *inside, candidates, reading))
 
-        if self.close_reading is None or reading is None:
+        if self.close_reading is None or self.wording is None:
             trace = self.conclude(branches, selection)
         else:
             whole, causal = branches
             mixed, shares = self.close_reading.mix(whole, causal)
-            log_probs = (mixed / self.temperature).log_softmax(-1)
+            temperature = self.temperature * self.wording(glance.text.sentence)
+            log_probs = (mixed / temperature).log_softmax(-1)
             trace = Trace(log_probs, whole, causal, selection, reading=reading, shares=shares)
         if self.absence is None or self.training:
             return trace
@@ -162,7 +167,7 @@ class Cmqr(Network):
             self.lexicon.fit(*self._known_words())
 
     def separate_parts(self) -> list[nn.Module]:
-        return [part for part in (self.selector, self.absence) if part is not None]
+        return [part for part in (self.selector, self.absence, self.readout) if part is not None]
 
     def glance(self, features: Features, text: Text) -> Glance:
         """Centres the backbones' vectors, and takes their cosines."""
@@ -258,6 +263,9 @@ class Cmqr(Network):
         logits, count = self.head(fused, candidates, evidence)
         if self.close_reading is not None:
             logits = self.close_reading(logits, fused, candidates, reading)
+        if self.readout and reading and candidates.task == "open" and not self.training:
+            opinion = self.readout(state, glance.text.sentence, candidates.vectors)
+            logits = self.readout.blend(logits, opinion, reading.seen)
         log_probs = (logits / self.temperature).log_softmax(-1)
         maps = attended.maps if attended else ()
         return Branch(logits, log_probs, count, scene.weights, maps, fused)

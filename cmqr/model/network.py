@@ -72,7 +72,7 @@ class Network(nn.Module):
         return self.config.coattention_layers > 0 and "regions" in self.shapes.widths
 
     def separate_parts(self) -> list[nn.Module]:
-        """Those that are trained first, on their own, and then left alone."""
+        """Those that are trained on their own, and left alone by the loss on the answer."""
         return []
 
     def centring(self, name: str) -> Centring:

@@ -81,8 +81,8 @@ class Augmenter:
         ]
         masks = np.repeat(~blind, clips, axis=1), own | ~spliced, own
         present, own_clips, scene = (on_device(a, examples.device).float() for a in masks)
-        padded = on_device(_padded(targets), examples.device)
-        return Sample(found, padded, present, own_clips, scene if reading else None, reading)
+        accepted = on_device(padded(targets), examples.device)
+        return Sample(found, accepted, present, own_clips, scene if reading else None, reading)
 
     def _reading(self, batch: Batch, blind: np.ndarray) -> Reading | None:
         if self.scenes is None:
@@ -97,7 +97,7 @@ class Augmenter:
         return as_reading(responses, lists, listed, width).to(self.examples.device)
 
 
-def _padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
+def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
     longest = max(1, *map(len, rows))
     return np.array([[*row, *[-1] * (longest - len(row))] for row in rows])
 

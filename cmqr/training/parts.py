@@ -2,6 +2,7 @@
 detector. They are small, and every process trains its own copy from the same seed."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -34,6 +35,7 @@ def fit_part(
     epochs: int,
     seed: int,
     report: Callable[[int, int], None],
+    rate: float = RATE,
 ) -> None:
     """Leaves the part frozen."""
     rng = np.random.default_rng(seed)
@@ -45,7 +47,7 @@ def fit_part(
     batches = [each for _ in range(epochs) for each in np.array_split(rng.permutation(rows), steps)]
     for step, batch in enumerate(batches):
         for group in optimizer.param_groups:
-            group["lr"] = RATE * one_cycle(step / len(batches))
+            group["lr"] = rate * one_cycle(step / len(batches))
         loss(batch, rng).backward()
         nn.utils.clip_grad_norm_(weights, 2.0)
         optimizer.step()
@@ -87,7 +89,7 @@ def teach_selector(
 
     moments = np.flatnonzero(~timeless[:own]).repeat(MOMENT_REPEATS - 1)
     everything = np.concatenate([np.arange(len(lessons)), moments])
-    report = lambda *steps: progress("Teaching the selector", *steps)  # noqa: E731
+    report = partial(progress, "Teaching the selector")
     fit_part(selector, loss, everything, config.part_epochs, config.seed, report)
 
 
@@ -119,5 +121,5 @@ def teach_absence(
         flagged = binary_cross_entropy_with_logits(verdicts, absent.any(1).float())
         return flagged + 0.3 * nn.functional.softplus(others).mean()
 
-    report = lambda *steps: progress("Teaching the absence detector", *steps)  # noqa: E731
+    report = partial(progress, "Teaching the absence detector")
     fit_part(detector, loss, np.array(list(lessons)), config.part_epochs, config.seed, report)

@@ -67,7 +67,7 @@ class TrainingConfig(BaseModel):
     """Add everyday questions derived from the training set, and everyday things as answers."""
 
     part_epochs: int = Field(default=6, ge=0)
-    """For the ordered selector and the absence detector. With 0 they stay as they are."""
+    """For the ordered selector, the absence detector and the readout. With 0 they stay put."""
     order: float = Field(default=0.17, ge=0)
     """Order questions to derive, as a share of the training questions."""
     presence: float = Field(default=0.15, ge=0)

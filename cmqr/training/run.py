@@ -35,13 +35,15 @@ from cmqr.support.errors import CmqrError
 from cmqr.support.hardware import claim_device, fast_dtype, reuse_freed_memory
 from cmqr.support.processes import PATIENCE, my_share
 from cmqr.support.progress import Progress, silent
+from cmqr.training.calibration import calibrate
 from cmqr.training.card import model_card
 from cmqr.training.curriculum import prepare
 from cmqr.training.loop import Trainer
 from cmqr.training.out_folder import STATE, claimed
 from cmqr.training.presets import Preset
+from cmqr.training.readout import add_readout
 from cmqr.training.start import start_network
-from cmqr.training.validation import best_temperature, validation_scores
+from cmqr.training.validation import validation_scores
 
 WORTH_MIXING = 64
 """A network narrower than this gains no speed from mixed precision."""
@@ -121,10 +123,12 @@ def _train(
     history = trainer.fit(val, out / STATE, _recipe(preset, examples, val, parent), progress, start)
     if parent and history.best_epoch == 0:
         answers = list(parent.answers)
+    else:
+        add_readout(Predictor(trainer.best, answers), curriculum, val, preset.training, progress)
 
     # Rounded as it will be saved, so that the figures below are the checkpoint's own.
     best = trainer.best.half().float()
-    best.temperature.fill_(best_temperature(Predictor(best, answers), val))
+    calibrate(Predictor(best, answers), val)
     scores = validation_scores(Predictor(best.half().float(), answers), val, np.arange(len(val)))
     regressed = "count" in best.shapes.tasks and all(q.counting for q in val.questions)
     seen = parent.config.trained_on if parent else TrainedOn()

@@ -114,7 +114,7 @@ def start_network(
     else:
         state = network.state_dict()
         for name, weights in parent.network.state_dict().items():
-            if name in state and name != "temperature":
+            if name in state and name not in ("temperature", "wording.log_factor"):
                 # Only the answer list grows, and it grows at its end.
                 (state[name][: len(weights)] if weights.ndim else state[name]).copy_(weights)
     return network, answers
