@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import cmqr
 from cmqr import CmqrError, Explanation, Intervention
 from cmqr.adapters.network.explainer import NetworkExplainer
 from cmqr.explain.wording import summarise
+from cmqr.features import encoder
 from cmqr.features.backbone import Backbone
 from cmqr.support.files import bundled
 from viz.examples import examples
@@ -55,10 +57,13 @@ def test_the_explanation_has_the_promised_keys_and_every_weight_adds_up(why):
     assert data["answer"] == data["answers"][0]["text"]
     assert len(data["answers"]) == len(data["no_video"]) == 5
     assert sum(clip["score"] for clip in data["clips"]) == pytest.approx(1, abs=1e-4)
-    assert sum(clip["selected"] for clip in data["clips"]) == 3
+    assert picked(why) == [0, 1]
+    assert (data["answer"], data["cautions"]) == ("dog", [])
+    assert data["reading"]["answers"][0]["text"] == "dog"
     for stream in ("appearance", "motion"):
         weights = data["lgcam"][stream]
         assert [sum(weights["local"]), sum(weights["global"])] == pytest.approx([1, 1], abs=1e-4)
+        assert max(weights["local"] + weights["global"]) < 0.5
         assert not weights["entries"][0][0]["name"].startswith("entry")
     maps = data["coattention"]
     looks = np.array(maps["word_to_region"])
@@ -73,6 +78,53 @@ def test_the_same_video_and_question_give_the_same_explanation_from_scratch(why,
     fresh = NetworkExplainer(cmqr.load().checkpoint, root=tmp_path)
     fresh.explain(DOG, "is the floor lying on a dog?")
     assert fresh.explain(REEL, QUESTION).to_dict() == why.to_dict()
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_in_either_precision_nothing_asked_before_changes_an_explanation(
+    precision, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("CMQR_PRECISION", precision)
+    monkeypatch.setattr(encoder, "_opened", {})
+    photo = tmp_path / "photo.png"
+    Image.fromarray(cmqr.read_video(DOG).frames[0, 0]).save(photo)
+    used, fresh = (NetworkExplainer(cmqr.load().checkpoint, root=tmp_path / n) for n in "ab")
+    # A data set stores the same words' vectors, from batches of another shape.
+    used.backbone.language.questions([("what", "is", "it"), ("is", "it", "a", "dog")], keep=True)
+    used.explain(photo, "it is what?")
+    assert (
+        used.explain(photo, "what is it?").to_dict()
+        == fresh.explain(photo, "what is it?").to_dict()
+    )
+
+
+@pytest.mark.parametrize(
+    ("question", "scene"),
+    [
+        ("what is shown first?", [0, 1]),
+        ("what do we see at the end?", [6, 7]),
+        ("what comes after the dog?", [2, 3]),
+        ("what is shown before the parrot?", [2, 3]),
+    ],
+)
+def test_words_of_order_move_the_scene(shipped, question, scene):
+    assert picked(shipped.explain(REEL, question)) == scene
+
+
+def test_a_question_about_an_absent_thing_is_cautioned_by_name(shipped):
+    (caution, *_) = shipped.explain(REEL, "what colour is the elephant?").cautions
+    assert caution.kind == "absent"
+    assert "“elephant”" in caution.sentence
+    assert shipped.explain(REEL, "what colour is the bird?").cautions == []
+
+
+def test_siglip_2_gets_the_word_pieces_that_transformers_gives_it(shipped):
+    texts = ["what is the man's 2nd café doing", "a photo of a 3.5", "xqzvjk"]
+    config = shipped.backbone.config
+    tower = encoder.shared_encoder(
+        config.key_frame, shipped.backbone.device, config.revisions[config.key_frame]
+    )
+    assert tower._pieces(texts) == (tower.tokenizer(texts).input_ids, tower.tokenizer.pad_token_id)
 
 
 def test_different_questions_light_different_scenes_of_the_reel(shipped):
@@ -93,9 +145,9 @@ def test_one_continuous_shot_has_no_clip_that_stands_out(shipped, why):
 
 
 def test_everyday_questions_get_an_answer_of_their_kind(shipped):
-    assert shipped.explain(DOG, "is the dog running?").answer in ("yes", "no")
+    assert shipped.explain(DOG, "is the dog running?").answer == "no"
     assert shipped.explain(DOG, "what colour is the floor?").answer in COLOURS
-    assert shipped.explain(DOG, "how many doors are there?").answer.isdecimal()
+    assert shipped.explain(DOG, "how many dogs are there?").answer == "1"
 
 
 def test_options_may_be_words_that_training_never_saw(shipped):
@@ -129,7 +181,7 @@ def test_dropping_every_clip_is_the_answer_with_no_video(why, do):
 
 def test_dropped_clips_keep_their_place_and_selection_reruns(why, do):
     after = do(drop_clips=picked(why))
-    assert len(picked(after)) == 3
+    assert picked(after)
     assert not set(picked(after)) & set(picked(why))
     assert not np.array(after.coattention.word_to_region)[:, picked(why)].any()
     assert after.change.before == why.answers
@@ -191,6 +243,9 @@ def test_an_impossible_intervention_is_refused(do, parts):
 
 def test_attributions_add_up_on_the_shipped_model(shipped):
     why = shipped.explain(REEL, QUESTION, attribution=True)
+    evidence = np.array(why.attribution.evidence)
+    assert (evidence[:2].sum(), evidence.sum()) == pytest.approx((1, 1), abs=1e-3)
+    assert why.attribution.trust.level == "holds"
     gradients, trust = why.attribution.integrated_gradients, why.attribution.trust
     assert sum(why.attribution.shapley) == pytest.approx(
         log(trust.probability / trust.no_video), abs=1e-3

@@ -72,7 +72,7 @@ class SceneReader:
         assert config.scene_reader is not None
         self.name, self.size, self.device = config.scene_reader, config.scene_reader_size, device
         self._lineup, self._root, self._store = lineup, root, FeatureStore(root, config)
-        self._patches = Recent[Tensor](256)
+        self._patches = Recent[Tensor](128)
         self._memories = Recent["Memory"](8)
         self._recent = Recent[list[Response]](64)
 

@@ -1,13 +1,18 @@
 """SigLIP and SigLIP 2: a second glance, at each clip's key frame."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
+import torch
 from jaxtyping import Float, UInt8
+from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 from torch.nn.functional import linear
 
+from cmqr.features.kinds import incomplete
 from cmqr.features.pretrained import Pretrained
+from cmqr.support.hub import tokenizer_folder
 
 MEAN = STD = (0.5, 0.5, 0.5)
 
@@ -26,13 +31,26 @@ class Siglip(Pretrained):
 
     def encode_text(self, texts: Sequence[str]) -> list[Tensor]:
         length = self.model.config.text_config.max_position_embeddings
-        ids = self.tokenizer(list(texts)).input_ids
+        ids, pad = self._pieces(texts)
         self.refuse_overlong(texts, ids, length)
         # SigLIP attends to its padding and reads the last position; less padding ruins the vector.
-        padded = self.tokenizer.pad(
-            {"input_ids": ids}, padding="max_length", max_length=length, return_tensors="pt"
-        ).input_ids
+        padded = torch.tensor([[*each, *[pad] * (length - len(each))] for each in ids])
         return list(self.model.text_model(padded.to(self.device)).pooler_output[:, None])
+
+    def _pieces(self, texts: Sequence[str]) -> tuple[list[list[int]], int]:
+        """Each text's word pieces with its end mark, and the piece that pads."""
+        if (gemma := self._sentencepiece) is not None:
+            return gemma.encode(list(texts), add_eos=True, num_threads=1), gemma.pad_id()
+        return self.tokenizer(list(texts)).input_ids, self.tokenizer.pad_token_id
+
+    @cached_property
+    def _sentencepiece(self) -> SentencePieceProcessor | None:
+        """SigLIP 2's vocabulary. Through transformers it takes two seconds and 300 MB to open."""
+        file = tokenizer_folder(self.name, self.revision) / "tokenizer.model"
+        try:
+            return SentencePieceProcessor(str(file)) if file.exists() else None
+        except (OSError, RuntimeError) as error:
+            raise incomplete(self.name, self.revision, "its tokenizer cannot be read") from error
 
 
 def _region_readout(head: Any, tokens: Float[Tensor, "clip region width"]) -> Tensor:

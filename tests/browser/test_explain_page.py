@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from cmqr import read_video
@@ -41,7 +42,9 @@ def test_upload_ask_see_three_views_and_click_a_clip_and_a_word(opened, shipped)
     ask(page, "what is the hand holding?")
     why = shipped.explain(cup, "what is the hand holding?")
     expect(page.locator("#summary")).to_have_text(why.summary)
-    expect(page.locator("[data-view=when] .picked")).to_have_count(3)
+    expect(page.locator("[data-view=when] .picked")).to_have_count(
+        sum(clip.selected for clip in why.clips)
+    )
     expect(page.locator("[data-view=lgcam] .columns")).to_have_count(16)
     expect(page.locator("[data-view=lgcam]")).to_contain_text(why.lgcam.motion.entries[0][0].name)
     expect(page.locator("#verdict")).to_be_visible()
@@ -62,12 +65,30 @@ def test_upload_ask_see_three_views_and_click_a_clip_and_a_word(opened, shipped)
     page.get_by_label("Head").select_option("1")
     head = heat(page)
     page.get_by_role("button", name="Attribution").click()
-    assert len({hand, holding, head, heat(page)}) == 4
+    attribution = heat(page)
+    page.get_by_role("button", name="Evidence").click()
+    assert len({hand, holding, head, attribution, heat(page)}) == 5
     page.locator(".frames button").first.hover()
     expect(page.locator(".words button").first).to_have_attribute(
         "title", re.compile("of this region")
     )
     assert not calls
+
+
+def test_cautions_stand_beside_the_answer_apart_from_the_verdict(opened):
+    expect(opened.locator("#cautions")).to_have_text("The model stands by this answer.")
+    expect(opened.locator("[data-view=answer]")).to_contain_text("The scene shows why")
+    ask(opened, "what colour is the elephant?")
+    expect(opened.locator("[data-view=answer] #cautions")).to_contain_text("to match “elephant”")
+    expect(opened.locator("#cautions")).to_be_in_viewport(ratio=1)
+
+
+def test_a_photo_is_one_picture_on_the_page(opened, tmp_path):
+    Image.fromarray(read_video(examples()["dog"].source.path).frames[0, 0]).save(tmp_path / "a.png")
+    opened.set_input_files("#file", tmp_path / "a.png")
+    expect(opened.locator("#scene")).to_contain_text("one picture")
+    expect(opened.locator(".frames button")).to_have_count(1)
+    expect(opened.locator("#verdict")).to_contain_text("no scene to test")
 
 
 def test_a_bad_video_or_question_gets_one_sentence_and_the_app_carries_on(opened, tmp_path):
@@ -103,7 +124,7 @@ def test_options_a_time_range_noise_and_another_candidate(opened):
     page.get_by_role("button", name="Draw again").click()
     expect(page.locator("#draws")).to_contain_text("200 draws")
     page.get_by_label("Gumbel noise").fill("0")
-    expect(page.locator("#draws .meter", has_text="100%")).to_have_count(3)
+    expect(page.locator("#draws .meter", has_text="100%")).to_have_count(2)
     page.get_by_text("Answer choices").click()
     page.get_by_label("Answer choices").fill("a cockatoo\na tractor")
     page.get_by_text("Time range").click()

@@ -145,7 +145,7 @@ def integrated_gradients(
     difference = at_input - at_baseline
     for steps in READER_STEPS if reads else STEPS:
         shares = CaptumGradients(path).attribute(
-            ones, 0 * ones, n_steps=steps, internal_batch_size=min(at_once, 8) if reads else at_once
+            ones, 0 * ones, n_steps=steps, internal_batch_size=min(at_once, 4) if reads else at_once
         )
         error = abs(float(shares.sum()) - difference)
         if error <= GOOD_ENOUGH * abs(difference):

@@ -33,7 +33,7 @@ const view = new Explanation(byId("views"), {
       const truth = about?.questions.find((each) => each.text === why.question);
       return h("div.row.small",
         (truth?.truth ?? truth?.answer) && h("span.badge", `True answer: ${truth.truth ?? truth.answer}`),
-        level && h("a.badge", { href: "#trust", style: { "box-shadow": `inset 0 0 0 1.5px var(--${level[0]})`, color: "inherit" } }, level[1]),
+        level && h("a.badge", { href: "#trust", style: { "box-shadow": `inset 0 0 0 1.5px var(--${why.cautions.length ? "grey" : level[0]})`, color: "inherit" } }, level[1]),
         !isSaved() && (why.change ? undoButtons() : h("a", { href: "#intervene" }, "Intervene ↓")));
     },
     where: () => !isSaved() && h("button.chip", { key: "blanking", "aria-pressed": blanking, onclick: () => setBlanking(!blanking) },

@@ -1,14 +1,12 @@
 import { h, percent } from "dom";
 import { meter, swatch } from "widgets";
 
-const CAUTIONS = { absent: "Not there?", unsure: "Unsure", guess: "A guess" };
-
 const named = (answers) => answers.map((each, i) => [i > 0 && ", ", h("b", each.text), ` ${percent(each.probability)}`]);
 
 /** An explanation of the first format was saved before there were cautions, and claims nothing. */
 function cautionsView({ cautions, format }) {
   if (!cautions.length) return format > 1 && h("p.small.stands", { id: "cautions" }, "The model stands by this answer.");
-  return h("ul.cautions", { id: "cautions" }, cautions.map(({ kind, sentence }) => h("li", h("b", CAUTIONS[kind] ?? kind), " ", sentence)));
+  return h("ul.cautions", { id: "cautions" }, cautions.map(({ sentence }) => h("li", h("b", "Caution."), " ", sentence)));
 }
 
 export function answerView({ why }, extra) {

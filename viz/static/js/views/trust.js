@@ -44,7 +44,7 @@ const leftOut = ({ words: falls }, words) => falls && [
 
 export function trustView(view, tools) {
   const { attribution: found, words, clips } = view.why;
-  const head = heading("Do the pictures show why?", "These tests move the input and watch the answer. They do not say whether it is right.", view.auditLink);
+  const head = heading("Do the pictures show why?", "These tests move the input. They do not say whether the answer is right.", view.auditLink);
   if (!found) return [head, h("p.soft.waiting", view.trouble ?? "Testing…")];
   const { trust, occlusion, integrated_gradients: gradients } = found;
   const scene = occlusion ? "best scene" : "causal scene";
