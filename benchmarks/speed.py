@@ -33,6 +33,10 @@ ROWS = [
     ("the stock pipeline's own 64 frames, AVX2", "same_work.small", "stock.small", AVX2),
     ("another question", "python.question", "stock.small"),
     ("an intervention", "python.intervention", "stock.small"),
+    ("the verdict and the evidence", "python.verdict", "stock.small"),
+    ("another question, AVX2", "python.question", "stock.small", AVX2),
+    ("an intervention, AVX2", "python.intervention", "stock.small", AVX2),
+    ("the verdict and the evidence, AVX2", "python.verdict", "stock.small", AVX2),
     ("another question, click to paint", "page.question", "stock.small"),
     ("the same after a pause in typing, click to paint", "page.paused", "stock.small"),
     ("an intervention, click to paint", "page.intervention", "stock.small"),
@@ -48,7 +52,7 @@ ROWS = [
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="?", default="", help="only the rows whose name holds this")
+    parser.add_argument("only", nargs="*", default=[""], help="only rows whose name holds one")
     only = parser.parse_args().only
     with tempfile.TemporaryDirectory() as folder:
         make_videos(Path(folder))
@@ -69,7 +73,7 @@ def main():
             "| work | cmqr | baseline | speed-up | peak MB | baseline's |\n"
             "|---|---|---|---|---|---|"
         )
-        for work, ours, theirs, *limited in (row for row in ROWS if only in row[0]):
+        for work, ours, theirs, *limited in (row for row in ROWS if any(o in row[0] for o in only)):
             sides = [
                 (measure(name.split(".")[0], bool(limited)), name.split(".")[1])
                 for name in (ours, theirs)

@@ -119,6 +119,7 @@ def python(folder):
         "intervention": timed(
             lambda clip: model.explain(video, QUESTION, intervention=Intervention([clip])), range(8)
         ),
+        "verdict": timed(partial(model.explain, video, attribution=True), NEW_QUESTIONS[:3]),
     }
 
 

@@ -1,3 +1,3 @@
 """The release. What is cached under it is computed again by the next one."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
