@@ -9,7 +9,7 @@ import torch
 from torch.nn.functional import cosine_similarity
 
 from cmqr import CmqrError, read_video
-from cmqr.data.bank import Table
+from cmqr.data.bank import DiskRows
 from cmqr.features import xclip
 from cmqr.features.backbone import Backbone
 from cmqr.features.config import XCLIP, BackboneConfig
@@ -193,6 +193,6 @@ def test_no_clip_sees_another_in_the_real_backbones(shipped):
 
 def test_a_bank_gives_back_every_eight_bit_value_exactly(tmp_path):
     values = torch.arange(256, dtype=torch.uint8).view(torch.float8_e4m3fn).float().nan_to_num()
-    table = Table(tmp_path, CPU, torch.float8_e4m3fn)
+    table = DiskRows(tmp_path, CPU, torch.float8_e4m3fn)
     table.append(values[None])
     assert torch.equal(table.take(np.array([0]))[0], values)
