@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 
 import cmqr
 from cmqr import CmqrError
+from cmqr.adapters.network.explainer import NetworkExplainer
 from cmqr.evaluation.run import evaluate, load_run
 from cmqr.features import encoder
 from cmqr.features.backbone import Backbone
@@ -158,7 +159,7 @@ def test_a_checkpoint_keeps_to_its_revision_when_the_hub_moves_on(hub, planted, 
 
     def explain(cache):
         encoder._opened.clear()
-        model = cmqr.Explainer(load_checkpoint(tmp_path / "model"), root=tmp_path / cache)
+        model = NetworkExplainer(load_checkpoint(tmp_path / "model"), root=tmp_path / cache)
         return model.explain(video, COLOUR).to_dict()
 
     before = explain("first")
@@ -168,12 +169,12 @@ def test_a_checkpoint_keeps_to_its_revision_when_the_hub_moves_on(hub, planted, 
     assert explain("second") == before
 
     model = cmqr.load(tmp_path / "model")
-    run, examples = evaluate(model, *data(planted))
-    case = next(run.save(tmp_path / "run", (model, examples)).cases.itertuples())
+    run, sheet = evaluate(model, *data(planted))
+    case = next(run.save(tmp_path / "run", sheet.pack).cases.itertuples())
     hub.connected = False
     shutil.rmtree(hub.folder / "cache")
     encoder._opened.clear()
-    elsewhere = cmqr.Explainer(model.checkpoint, root=tmp_path / "third", run=tmp_path / "run")
+    elsewhere = NetworkExplainer(model.checkpoint, root=tmp_path / "third", run=tmp_path / "run")
     assert elsewhere.explain(Stored(case.content, ""), case.question).answer == case.prediction
 
 
@@ -254,7 +255,7 @@ def test_a_checkpoint_from_the_hub_is_named_by_its_id(hub, tiny, planted, tmp_pa
     shutil.copytree(tiny.checkpoint.folder, hub.publish("a"))
     model = cmqr.load(NAME)
     assert model.explain(planted / "videos/test0.mp4", COLOUR).checkpoint == NAME
-    run, examples = evaluate(model, *data(planted))
-    run.save(tmp_path / "run", (model, examples))
+    run, sheet = evaluate(model, *data(planted))
+    run.save(tmp_path / "run", sheet.pack)
     assert load_run(tmp_path / "run").checkpoint == NAME
     assert load_checkpoint(tmp_path / "run/checkpoint" / NAME).answers == model.checkpoint.answers

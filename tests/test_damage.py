@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 from safetensors.torch import load_file, save_file
 
-import cmqr
 import viz
 from cmqr import CmqrError, Explanation
+from cmqr.adapters.network.explainer import NetworkExplainer
 from cmqr.features import backbone as backbones
 from cmqr.features.backbone import TIMELINE, Backbone
 from cmqr.features.config import BackboneConfig
@@ -183,7 +183,7 @@ def test_a_cache_that_cannot_be_written_does_not_stop_an_answer(
         raise OSError(fault, os.strerror(fault))
 
     def explain(root):
-        return cmqr.Explainer(reading.checkpoint, root).explain(video, COLOUR, attribution=True)
+        return NetworkExplainer(reading.checkpoint, root).explain(video, COLOUR, attribution=True)
 
     expected = explain(tmp_path / "free").to_dict()
     if fault == errno.ENOTDIR:

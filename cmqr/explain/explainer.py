@@ -33,6 +33,7 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
         self.name, self.views = name, views
         self._videos = Recent[ItsClips](videos_kept)
         self._datapoints = Recent[Datapoint[ItsClips, ItsProbe]](16)
+        self._attributions = Recent[Attribution](16)
 
     def explain(
         self,
@@ -95,8 +96,10 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
     def attribute(
         self, point: Datapoint[ItsClips, ItsProbe], answer: str | None = None
     ) -> Attribution:
+        """Remembered, since a reload or an export asks for the same again."""
+        work = partial(attribute, point.probe, answer, lambda grey: self.painted(point, grey).probe)
         with bars_if_slow():
-            return attribute(point.probe, answer, lambda cells: self.painted(point, cells).probe)
+            return self._attributions.get((point, answer), work)
 
     def intervene(
         self, point: Datapoint[ItsClips, ItsProbe], do: Intervention
