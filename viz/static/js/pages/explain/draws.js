@@ -20,7 +20,7 @@ export function drawsPanel(currentAsk) {
 
   const root = h("div.stack.small",
     h("div.row",
-      slider("Gumbel noise, as in training", { value: noise, max: 3, step: 0.1 }, (value) => ((noise = value), draw())),
+      slider("Gumbel noise", { value: noise, max: 3, step: 0.1 }, (value) => ((noise = value), draw())),
       h("button", { onclick: () => (seed++, draw()) }, "Draw again")),
     result);
   const reset = (usable) => {
