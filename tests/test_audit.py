@@ -119,3 +119,19 @@ def test_a_region_on_the_border_is_shared_between_its_tiles():
 def test_grounding_overlap_on_paper():
     scores = np.array([0, 5, 9, 0, 0, 0, 0, 4])
     assert overlap(scores, 3, 8, ((2, 6), (7, 8))) == pytest.approx((1 / 5, 1 / 2))
+
+
+def test_the_audit_watches_each_questions_range_and_takes_any_accepted_answer(tiny, planted):
+    questions, library = data(planted)
+
+    def accuracy(with_squares):
+        asked = [
+            replace(q, span=(half, half + 1.0), answer="never said", also_right=(q.answer,))
+            for q in questions[:36]
+            for half in [float((facts(q.video)[2] // 4) ^ (not with_squares))]
+            if q.text == COLOUR
+        ]
+        return audit(tiny, asked, library, sample=1).value("accuracy")
+
+    assert accuracy(with_squares=True) > 0.9
+    assert accuracy(with_squares=False) < 0.65
