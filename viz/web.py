@@ -27,6 +27,11 @@ def modules() -> dict[str, Path]:
     }
 
 
+def way_to_root(path: str) -> str:
+    """From the page at `path`. Links are relative, so the app works under any proxy's prefix."""
+    return "../" * (path.count("/") - 1) or "./"
+
+
 def render(template: str, **values: Any) -> str:
     scale = {
         "ramp": palette.RAMP,

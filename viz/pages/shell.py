@@ -23,11 +23,13 @@ Visitor = Annotated[str, Depends(_visitor)]
 
 def page(request: Request, name: str, data: dict[str, Any], **values: Any) -> HTMLResponse:
     """Renders `name`.html, which runs pages/`name`.js on `data`."""
-    imports = {module: f"/files/js/{module}.js" for module in web.modules()}
+    root = web.way_to_root(request.scope["path"])
+    imports = {module: f"{root}files/js/{module}.js" for module in web.modules()}
     return HTMLResponse(
         web.render(
             f"{name}.html",
             name=name,
+            root=root,
             data=data,
             imports=imports,
             nonce=request.state.nonce,

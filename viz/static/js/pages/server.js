@@ -1,7 +1,8 @@
 // Talks to the app. Whatever goes wrong becomes one sentence on the page.
-import { byId, fill, h } from "dom";
+import { byId, data, fill, h } from "dom";
 import { progressBar } from "widgets";
 
+const ROOT = new URL(data.root, location.href).pathname;
 const POLL_MS = 300;
 const SLOW_MS = 1000;
 const KEPT_PICTURES = 400;
@@ -32,7 +33,7 @@ export async function send(path, body, signal) {
   const request = new AbortController();
   signal?.addEventListener("abort", () => request.abort());
   underWay.add(request);
-  const response = await fetch(`/api/${path}`, { method: "POST", body, signal: request.signal, ...json })
+  const response = await fetch(address(`/api/${path}`), { method: "POST", body, signal: request.signal, ...json })
     .catch((error) => {
       throw error.name === "AbortError" ? error : new Error("The app cannot be reached; is it still running?");
     })
@@ -108,7 +109,15 @@ async function fetchFile(path, body, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export const address = (path, values) => `${path}?${new URLSearchParams(Object.entries(values).filter(([, value]) => value != null && value !== ""))}`;
+/**
+ * Where one of the app's paths is for this browser, which may see the app under a prefix.
+ * @param {string} path such as "/errors"
+ * @param {Record<string, any>} [values] the query; empty values are left out
+ */
+export function address(path, values = {}) {
+  const given = Object.entries(values).filter(([, value]) => value != null && value !== "");
+  return ROOT + path.slice(1) + (given.length ? `?${new URLSearchParams(given)}` : "");
+}
 
 /** A part of the address that holds JSON. A damaged one is left out, and the page says so. */
 export function fromAddress(name) {

@@ -1,5 +1,5 @@
 // All the views of one explanation. Choosing a word, clip, layer or head only redraws.
-import { fill, h } from "dom";
+import { data, fill, h } from "dom";
 import { answerView } from "views/answer";
 import { lgcamView } from "views/lgcam";
 import { trustView } from "views/trust";
@@ -26,7 +26,7 @@ export class Explanation {
   }
 
   lesson(label, name) {
-    return this.live && [label, `/learn/${name}`];
+    return this.live && [label, `${data.root}learn/${name}`];
   }
 
   /** `word` is the one to start on; the last choice stays while the question does. */

@@ -1,6 +1,6 @@
 // One case's tags and notes. A note is saved as it is typed, and a removal can be undone.
 import { fill, h } from "dom";
-import { post } from "pages/server";
+import { address, post } from "pages/server";
 
 const LONGEST = { tag: 60, note: 5000 };
 const newName = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
@@ -9,7 +9,7 @@ let current;
 // The page may be closed between a keystroke and its turn to be sent.
 addEventListener("pagehide", () => {
   for (const mark of current?.unsaved.values() ?? []) {
-    fetch("/api/errors/mark", { method: "POST", keepalive: true, headers: { "content-type": "application/json" }, body: JSON.stringify(current.request(mark)) });
+    fetch(address("/api/errors/mark"), { method: "POST", keepalive: true, headers: { "content-type": "application/json" }, body: JSON.stringify(current.request(mark)) });
   }
 });
 
