@@ -66,6 +66,37 @@ def explain(
         print_explanation(why)
 
 
+def adjust(
+    video: Annotated[Path, typer.Argument(help="A video.")],
+    question: Annotated[str, typer.Argument(help="In English.")],
+    over: Annotated[
+        list[Path] | None,
+        typer.Option(help="A video or a folder of them. Repeat it. By default, the examples."),
+    ] = None,
+    keep: Clips = None,
+    donors: Annotated[int, typer.Option(help="The most videos to draw from those.")] = 12,
+    checkpoint: cli.CheckpointName = "default",
+    option: Annotated[
+        list[str] | None, typer.Option(help="An answer to choose from. Repeat it.")
+    ] = None,
+    as_json: cli.AsJson = False,
+) -> None:
+    """Keep the causal scene, take the other clips from other videos, and average the answers."""
+    from cmqr import load
+    from cmqr.commands.causal import print_adjustment, videos_in
+    from viz.examples import examples
+
+    cli.check_typed(question, *(option or ()))
+    others = videos_in(over) if over else [each.source for each in examples().values()]
+    found = load(checkpoint).adjust(
+        video, question, option or (), over=others, keep=keep or None, donors=donors
+    )
+    if as_json:
+        cli.print_json(found.model_dump())
+    else:
+        print_adjustment(found)
+
+
 def app(
     checkpoint: Annotated[
         list[str] | None, typer.Option(help="Offer this model too. May be repeated.")
@@ -190,4 +221,6 @@ def check(checkpoint: cli.CheckpointName = "default") -> None:
 
 
 def main() -> None:
-    cli.run_commands(app, explain, evaluate, audit, cli.extract, cli.train, cli.crossroads, check)
+    cli.run_commands(
+        app, explain, adjust, evaluate, audit, cli.extract, cli.train, cli.crossroads, check
+    )

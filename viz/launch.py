@@ -22,7 +22,7 @@ from cmqr.support.files import trim_cache
 from cmqr.support.text import split_words
 from viz import web
 from viz.examples import examples
-from viz.pages import errors, explain, learn, model, videos
+from viz.pages import adjust, errors, explain, learn, model, videos
 from viz.server.access import Access
 from viz.server.attendant import Attendant
 from viz.server.guard import Guard
@@ -41,7 +41,7 @@ STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 def build_server(state: AppState, access: Access) -> gradio.Server:
     server = gradio.Server(title="cmqr", docs_url=None, redoc_url=None, openapi_url=None)
     server.state.cmqr = state
-    for page in (explain, videos, errors, learn, model):
+    for page in (explain, adjust, videos, errors, learn, model):
         server.include_router(page.router)
     server.mount("/files", StaticFiles(directory=web.STATIC))
     server.add_middleware(Attendant)

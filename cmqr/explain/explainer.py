@@ -8,6 +8,7 @@ from typing import Generic, Self
 
 from cmqr.data.folder import Library
 from cmqr.data.question import Question, check_options, question_words
+from cmqr.explain.adjustment import DONORS, Adjustment, adjust
 from cmqr.explain.attribution import attribute
 from cmqr.explain.datapoint import Datapoint, ItsClips, ItsProbe
 from cmqr.explain.describing import describe
@@ -66,6 +67,22 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
         point = self.ask(as_source(video, span), question, options, intervention)
         with bars_if_slow():
             return smallest_change(point, self.intervene)
+
+    def adjust(
+        self,
+        video: VideoLike,
+        question: str,
+        options: Sequence[str] = (),
+        *,
+        over: Sequence[VideoLike],
+        keep: Sequence[int] | None = None,
+        donors: int = DONORS,
+        span: tuple[float, float] | None = None,
+    ) -> Adjustment:
+        """The mean answer with the causal scene, or `keep`, among other videos' clips (eq. 5)."""
+        point = self.ask(as_source(video, span), question, options)
+        with bars_if_slow():
+            return adjust(point, self.intervene, over, keep, donors)
 
     def watch(self, source: Source) -> ItsClips:
         return self._videos.get(source.key, partial(self._watch, source))
