@@ -20,7 +20,7 @@ def encode(path, size):
         target.mux(stream.encode(None))
 
 
-def repeat(source_path, path, loops):
+def repeat(source_path, path, loops, seconds=SECONDS):
     """Each copy gets its own title, so that it is new to the feature store."""
     with av.open(source_path) as source, av.open(path, "w") as target:
         target.metadata["title"] = path.name
@@ -29,7 +29,7 @@ def repeat(source_path, path, loops):
         for loop in range(loops):
             source.seek(0)
             for packet in (each for each in source.demux(original) if each.size):
-                shift = round(loop * SECONDS / original.time_base)
+                shift = round(loop * seconds / original.time_base)
                 packet.pts, packet.dts, packet.stream = (
                     packet.pts + shift,
                     packet.dts + shift,

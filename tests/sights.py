@@ -1,12 +1,16 @@
 """A world where each thing is a colour that fills its video, and so does its name."""
 
 import zlib
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pytest
 import torch
 
 from cmqr.data.question import Question
+from cmqr.features.kinds import BUILT_IN
+from cmqr.features.pixels import PixelEncoder
 from cmqr.features.word_vectors import HashedWords
 from cmqr.video import Source, Video
 from cmqr.video.picture import to_jpeg
@@ -68,6 +72,16 @@ def encode_text(encoder, texts):
         return words.vector(word) / 128
 
     return [sum(map(vector, text.removeprefix("a photo of a ").split()))[None] for text in texts]
+
+
+@contextmanager
+def shared_space():
+    """Inside it, the `pixels` encoder reads text too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(PixelEncoder, "encode_text", encode_text)
+        pixels = BUILT_IN["pixels"]
+        patch.setitem(BUILT_IN, "pixels", replace(pixels, outputs=(*pixels.outputs, "captions")))
+        yield patch
 
 
 def questions(numbers):

@@ -1,7 +1,5 @@
 """Order, absent things and splicing, in a world where each is plain to see."""
 
-from dataclasses import replace
-
 import pytest
 
 import cmqr
@@ -11,8 +9,6 @@ from cmqr.audit.reels import order_tests
 from cmqr.audit.when import needle_test
 from cmqr.data.examples import Examples
 from cmqr.evaluation.run import evaluate
-from cmqr.features.kinds import BUILT_IN
-from cmqr.features.pixels import PixelEncoder
 from cmqr.training.presets import Preset
 from cmqr.training.run import Splits, train
 from tests import sights
@@ -21,10 +17,7 @@ from tests.sights import Shots, questions
 
 @pytest.fixture(scope="module", autouse=True)
 def shared_space():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(PixelEncoder, "encode_text", sights.encode_text)
-        pixels = BUILT_IN["pixels"]
-        patch.setitem(BUILT_IN, "pixels", replace(pixels, outputs=(*pixels.outputs, "captions")))
+    with sights.shared_space():
         yield
 
 

@@ -32,6 +32,10 @@ def explain(
     select: Clips = None,
     start: Annotated[float | None, typer.Option(help="Read from this second.")] = None,
     end: Annotated[float | None, typer.Option(help="Read up to this second.")] = None,
+    find: Annotated[
+        bool,
+        typer.Option("--find", help="Search a long video for the part that fits the question."),
+    ] = False,
     word: Annotated[str | None, typer.Option(help="The word whose map --out shows.")] = None,
     as_json: cli.AsJson = False,
     out: Annotated[
@@ -56,7 +60,13 @@ def explain(
         check_export(out, source, force)
     do = Intervention(drop_clips=drop or (), select=select or None)
     why = load(checkpoint).explain(
-        source, question, option or (), intervention=do, attribution=attribute or attribution
+        video,
+        question,
+        option or (),
+        intervention=do,
+        span=span,
+        find=find,
+        attribution=attribute or attribution,
     )
     if out:
         write_export(why, out, source, word, force)

@@ -22,7 +22,8 @@ Cells = Bool[Tensor, "row column"]
 
 
 def as_source(video: VideoLike, span: tuple[float, float] | None = None) -> Source:
-    return video if isinstance(video, Source) else VideoFile(Path(video), span)
+    source = video if isinstance(video, Source) else VideoFile(Path(video))
+    return source.during(span) if span and isinstance(source, VideoFile) else source
 
 
 def edited_words(

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Generic, Self
+from typing import Generic, Literal, Self, TypeGuard
 
 from cmqr.data.folder import Library
 from cmqr.data.question import Question, check_options, question_words
@@ -13,15 +13,18 @@ from cmqr.explain.attribution import attribute
 from cmqr.explain.datapoint import Datapoint, ItsClips, ItsProbe
 from cmqr.explain.describing import describe
 from cmqr.explain.editing import Cells, as_source, blanked_cells, edited_words
-from cmqr.explain.explanation import Attribution, Explanation
+from cmqr.explain.explanation import Attribution, Explanation, Search
 from cmqr.explain.intervention import Intervention, VideoLike
 from cmqr.explain.probe import NO_SCENE
 from cmqr.explain.replies import AnswerSheet
+from cmqr.explain.searching import SHORT, Finder, search
 from cmqr.explain.what_if import SmallestChange, smallest_change
 from cmqr.support.errors import CmqrError
 from cmqr.support.progress import Progress, bars_if_slow, silent, while_wanted
 from cmqr.support.recent import Recent
-from cmqr.video import Source
+from cmqr.video import Source, VideoFile
+
+Span = tuple[float, float] | Literal["auto"] | None
 
 
 class Explainer(ABC, Generic[ItsClips, ItsProbe]):
@@ -30,11 +33,14 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
     A kind of model supplies the abstract methods, and its `Probe`. The rest is written once.
     """
 
+    finder: Finder | None = None
+
     def __init__(self, name: str, views: Sequence[str] = (), videos_kept: int = 96) -> None:
         self.name, self.views = name, views
         self._videos = Recent[ItsClips](videos_kept)
         self._datapoints = Recent[Datapoint[ItsClips, ItsProbe]](16)
         self._attributions = Recent[Attribution](16)
+        self._searches = Recent[Search | None](16)
 
     def explain(
         self,
@@ -43,16 +49,22 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
         options: Sequence[str] = (),
         *,
         intervention: Intervention | None = None,
-        span: tuple[float, float] | None = None,
+        span: Span = None,
+        find: bool = False,
         attribution: bool | str = False,
     ) -> Explanation:
-        """`span` reads only those seconds. `attribution` may name the answer to attribute."""
-        point = self.ask(as_source(video, span), question, options, intervention)
-        why = self.describe(point)
+        """`span` reads only those seconds or, if "auto", the ones that fit the question best.
+
+        `find` makes that search whatever the span, so that another range is shown beside it.
+        `attribution` may name the answer to attribute.
+        """
+        source, found = self._range(video, question, options, span, find)
+        point = self.ask(source, question, options, intervention)
+        why = self.describe(point).with_search(found)
         if attribution is False:
             return why
-        found = self.attribute(point, None if attribution is True else attribution)
-        return why.model_copy(update={"attribution": found})
+        tested = self.attribute(point, None if attribution is True else attribution)
+        return why.model_copy(update={"attribution": tested})
 
     def smallest_change(
         self,
@@ -61,10 +73,11 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
         options: Sequence[str] = (),
         *,
         intervention: Intervention | None = None,
-        span: tuple[float, float] | None = None,
+        span: Span = None,
     ) -> SmallestChange:
         """The fewest clips, and the fewest words, whose removal changes the answer."""
-        point = self.ask(as_source(video, span), question, options, intervention)
+        source, _ = self._range(video, question, options, span)
+        point = self.ask(source, question, options, intervention)
         with bars_if_slow():
             return smallest_change(point, self.intervene)
 
@@ -84,6 +97,54 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
         with bars_if_slow():
             return adjust(point, self.intervene, over, keep, donors)
 
+    @property
+    def can_find(self) -> bool:
+        return self.finder is not None
+
+    def find(self, video: VideoLike, question: str) -> Search | None:
+        """How well each part of a video fits the question. None if it is short enough to read."""
+        source, words = as_source(video), question_words(question)
+
+        def work() -> Search | None:
+            return search(self._finder().fits(source, words)) if _is_long(source) else None
+
+        with bars_if_slow():
+            return self._searches.get((source.key, words), work)
+
+    def skim(self, source: Source) -> None:
+        """The slow half of `find`, which is done once for all questions."""
+        if _is_long(source):
+            self._finder().skim(source)
+
+    def has_skimmed(self, source: Source) -> bool:
+        return isinstance(source, VideoFile) and bool(
+            self.finder and self.finder.has_skimmed(source)
+        )
+
+    def _finder(self) -> Finder:
+        if self.finder is None:
+            raise CmqrError(
+                f"{self.name} cannot search a long video, as it has no quick way to match words "
+                "to frames; give a time range, such as one that the default model finds."
+            )
+        return self.finder
+
+    def _range(
+        self,
+        video: VideoLike,
+        question: str,
+        options: Sequence[str],
+        span: Span,
+        find: bool = False,
+    ) -> tuple[Source, Search | None]:
+        """What to read, and the search if one is asked for."""
+        if isinstance(span, str) and span != "auto":
+            raise CmqrError(f'span must be (start, end) in seconds or "auto", not “{span[:40]}”.')
+        _checked(options)
+        given = None if isinstance(span, str) else span
+        found = self.find(video, question) if find or span == "auto" else None
+        return as_source(video, given or (found.peaks[0].span if found else None)), found
+
     def watch(self, source: Source) -> ItsClips:
         return self._videos.get(source.key, partial(self._watch, source))
 
@@ -98,9 +159,7 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
         intervention: Intervention | None = None,
     ) -> Datapoint[ItsClips, ItsProbe]:
         """Checks the question, then encodes it and the video, with the intervention applied."""
-        options = tuple(option.strip() for option in options or ())
-        words = question_words(question)
-        check_options(options)
+        words, options = question_words(question), _checked(options)
         key = source.key, source.name, question, options
         point = self._datapoints.get(key, partial(self._prepare, source, question, words, options))
         if intervention is None or intervention.empty:
@@ -201,3 +260,15 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
     def _select(self, probe: ItsProbe, do: Intervention) -> Sequence[int]:
         """The causal scene, before any clip, pixel or word is changed."""
         raise CmqrError(NO_SCENE)
+
+
+def _checked(options: Sequence[str]) -> tuple[str, ...]:
+    """Without repeats, which would split one answer's probability and tie with themselves."""
+    stripped = [option.strip() for option in options or ()]
+    check_options(stripped)
+    folded = [option.casefold() for option in stripped]
+    return tuple(each for n, each in enumerate(stripped) if not each or folded[n] not in folded[:n])
+
+
+def _is_long(source: Source) -> TypeGuard[VideoFile]:
+    return isinstance(source, VideoFile) and source.seconds() > SHORT

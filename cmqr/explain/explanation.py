@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import math
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from cmqr.explain.wording import describe_search
 from cmqr.support.display import notebook_html
 from cmqr.support.errors import CmqrError
 from cmqr.support.exporting import save_export
@@ -178,6 +180,39 @@ class Attribution(Record):
     trust: Trust
 
 
+class Stretch(Record):
+    start: float
+    end: float
+    fit: float = Field(ge=0, le=1)
+    """How well it fits the question, on a fixed scale. It is no probability."""
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.start, self.end
+
+
+class Search(Record):
+    """Where in a long video the question was looked for, and where it was found."""
+
+    parts: list[Stretch] = Field(min_length=1)
+    """End to end, over all that was searched."""
+    peaks: list[Stretch] = Field(min_length=1)
+    """The stretches worth explaining, best first."""
+    stands_out: bool
+    shown: int | None = None
+    """The peak that is explained, or None for any other range."""
+    sentence: str = ""
+
+    def showing(self, span: tuple[float, float] | None) -> Self:
+        """Beside an explanation of `span`."""
+        near = (n for n, peak in enumerate(self.peaks) if span and math.dist(peak.span, span) < 0.1)
+        shown = next(near, None)
+        sentence = describe_search(
+            self.peaks[0].span, None if shown == 0 else span, self.stands_out
+        )
+        return self.model_copy(update={"shown": shown, "sentence": sentence})
+
+
 class Explanation(Record):
     """A view that the model lacks is None."""
 
@@ -205,6 +240,7 @@ class Explanation(Record):
     grid: int = Field(ge=1, le=64)
     change: Change | None = None
     attribution: Attribution | None = None
+    search: Search | None = None
     pictures: list[bytes] = Field(default=[], repr=False)
     """Each clip's key frame as the model saw it, as a JPEG."""
 
@@ -230,6 +266,11 @@ class Explanation(Record):
 
     def _repr_html_(self) -> str:
         return notebook_html(self)
+
+    def with_search(self, search: Search | None) -> Self:
+        """With the search of the video that this explains a range of."""
+        span = self.clips[0].start, self.clips[-1].end
+        return self.model_copy(update={"search": search and search.showing(span)})
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the pictures."""

@@ -12,6 +12,27 @@ def percent(probability: float) -> str:
     return "under 1%" if probability < 0.005 else f"{probability:.0%}"
 
 
+def clock(seconds: float) -> str:
+    """As a player shows it: 0:07, 12:30 or 1:02:03."""
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"
+
+
+def describe_search(
+    best: tuple[float, float], explained: tuple[float, float] | None, stands_out: bool
+) -> str:
+    """`explained` is the range that the answer is about, if that is not the `best`."""
+
+    def spelt(span: tuple[float, float]) -> str:
+        return " to ".join(map(clock, span))
+
+    found = f"The part from {spelt(best)} fits the question best."
+    if not stands_out:
+        found = f"No part of the video stands out for this question; the best is {spelt(best)}."
+    return f"{found} The answer is about {spelt(explained) if explained else 'that part'} alone."
+
+
 def summarise(
     best: tuple[str, float],
     runner_up: tuple[str, float] | None,

@@ -16,6 +16,7 @@ from cmqr.features.language import Language
 from cmqr.features.lineup import Lineup
 from cmqr.features.records import BULKY, EncodedVideo, Features
 from cmqr.features.scene_reader import SceneReader
+from cmqr.features.skimming import Skimmer
 from cmqr.features.store import FeatureStore
 from cmqr.features.store_v1 import FeatureStoreV1
 from cmqr.support.errors import CmqrError
@@ -48,6 +49,7 @@ class Backbone:
         self._lineup = lineup = Lineup(config)
         self.language = Language(lineup, self.device, self.root, run)
         self.reader = SceneReader(lineup, self.device, self.root) if config.scene_reader else None
+        self.skimmer = Skimmer(lineup, self.device, self.store, DECODER)
         self._entries = (TIMELINE, *config.visual)
 
     def load(self) -> None:

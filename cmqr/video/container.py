@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -28,6 +28,12 @@ class Media(Protocol):
         """Yields each of `frames`, which are in order, with its picture."""
 
 
+@lru_cache(maxsize=4)
+def _packets(path: Path, *_version: int) -> Packets:
+    """Remembered, as listing an hour's packets takes longer than reading a range of it."""
+    return read_packets(path)
+
+
 class Film:
     """A file that FFmpeg reads."""
 
@@ -36,7 +42,8 @@ class Film:
 
     @cached_property
     def packets(self) -> Packets:
-        return read_packets(self.path)
+        stat = self.path.stat()
+        return _packets(self.path.absolute(), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
 
     @property
     def timeline(self) -> Timeline:

@@ -1,5 +1,6 @@
 """Works out a file's timeline from its packets. Headers are often missing or wrong."""
 
+from array import array
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -58,7 +59,9 @@ class Packets:
 class _Scan:
     """What one pass over a file saw."""
 
-    rows: list[tuple[int, ...]] = field(default_factory=list)
+    count: int = 0
+    rows: "array[int]" = field(default_factory=lambda: array("q"))
+    """Each picture packet's numbers, end to end. As tuples, an hour of them takes 20 MB."""
     planes: list[mpeg4.Planes] = field(default_factory=list)
     settings: dict[str, dict[int, Any]] = field(default_factory=dict)
     sound: tuple[float, float] = (np.inf, -np.inf)
@@ -84,12 +87,13 @@ def _scan(container: InputContainer, stream: VideoStream) -> _Scan:
         if packet.stream_index == stream.index:
             for kind in SETTINGS:
                 if packet.has_sidedata(kind):
-                    scan.settings.setdefault(kind, {})[len(scan.rows)] = packet.get_sidedata(kind)
+                    scan.settings.setdefault(kind, {})[scan.count] = packet.get_sidedata(kind)
             if is_mpeg4:
                 scan.planes.append(mpeg4.planes_in(bytes(packet)))
             clock = stamp if packet.dts is None else packet.dts
             flags = packet.is_keyframe, packet.is_discard, packet.pts is None, stamp is None
-            scan.rows.append((stamp or 0, clock or 0, packet.pos or 0, length, *flags))
+            scan.rows.extend((stamp or 0, clock or 0, packet.pos or 0, length, *flags))
+            scan.count += 1
         elif packet.stream_index in sounds and stamp is not None and not packet.is_discard:
             scan.sound = min(scan.sound[0], start), max(scan.sound[1], end)
             scan.sound_seconds += end - start
@@ -106,7 +110,7 @@ def read_packets(path: Path) -> Packets:
     if not scan.rows:
         raise empty
 
-    stamps, clock, positions, lengths, *marks = np.array(scan.rows, dtype=np.int64).T
+    stamps, clock, positions, lengths, *marks = np.reshape(scan.rows, (scan.count, -1)).T
     is_key, hidden, unstamped, timeless = (flag.astype(bool) for flag in marks)
     known = not unstamped.any() and not (reorders and layout in STAMPED_IN_FILE_ORDER)
     # AVI has a slot of time for each packet, and its other stamps are FFmpeg's guesses.

@@ -1,11 +1,12 @@
 """Cuts a file into clips of evenly spaced frames."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from cmqr.video.container import Media, open_video
-from cmqr.video.picture import Painter, to_jpeg
+from cmqr.video.picture import Painter, Picture, to_jpeg
 from cmqr.video.video import PICTURE_SIZE, Sampling, Video
 
 
@@ -18,6 +19,14 @@ def read_video(
     """
     with open_video(Path(path), sampling.reader) as media:
         return _sample(media, sampling, span)
+
+
+def read_frames(path: Path, frames: Sequence[int], sampling: Sampling) -> Iterator[Picture]:
+    """The frames with those numbers, which are in order, one at a time and as squares."""
+    with open_video(path, sampling.reader) as media:
+        paint = Painter(media.timeline.name, media.pixel_shape)
+        for _, frame in media.decode(list(frames)):
+            yield paint(frame, (sampling.size, sampling.size))
 
 
 def _sample(media: Media, sampling: Sampling, span: tuple[float, float] | None) -> Video:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,9 +11,11 @@ import numpy as np
 from cmqr.support.errors import CmqrError
 from cmqr.support.files import digest
 from cmqr.video import playback
+from cmqr.video.container import open_video
 from cmqr.video.picture import Picture
 from cmqr.video.reader import read_video
 from cmqr.video.stills import frames_in
+from cmqr.video.survey import Survey, survey
 from cmqr.video.video import Sampling, Video
 
 ONLY_FEATURES = "This needs the video itself, and only its stored features are here."
@@ -69,6 +71,19 @@ class VideoFile(Source):
     @property
     def whole(self) -> Source:
         return VideoFile(self.path) if self.span else self
+
+    def during(self, span: tuple[float, float]) -> "VideoFile":
+        """Another range of the same file. Its seconds count from the file's start."""
+        return replace(self, span=span)
+
+    def seconds(self) -> float:
+        with open_video(self.path) as media:
+            start, end = media.timeline.span(self.span)
+        return end - start
+
+    def survey(self) -> Survey:
+        with open_video(self.path) as media:
+            return survey(media.timeline, self.span)
 
     def read(self, sampling: Sampling) -> Video:
         return read_video(self.path, sampling, self.span)

@@ -43,12 +43,16 @@ class Timeline:
             )
         return min(start, self.duration), min(end, self.duration)
 
+    def shown_at(self, times: Float[np.ndarray, " time"]) -> Int[np.ndarray, " time"]:
+        """The frame on screen at each time, or else the first."""
+        return np.searchsorted(self.times, times + 1e-6, side="right").clip(1) - 1
+
     def pick(self, sampling: Sampling, start: float, end: float) -> Int[np.ndarray, "clip frame"]:
-        """The frame on screen at the middle of each equal slot of time, or else the first."""
+        """The frame on screen at the middle of each equal slot of time."""
         count = sampling.clips * sampling.frames
         slot = (end - start) / count
         wanted = start + (np.arange(count) + 0.5) * slot
-        picks = np.searchsorted(self.times, wanted + 1e-6, side="right").clip(1) - 1
+        picks = self.shown_at(wanted)
         keys = np.flatnonzero(self.is_key)
         if end - start > SNAP_ABOVE and len(keys):
             nearest = keys[np.abs(self.times[keys] - wanted[:, None]).argmin(1)]

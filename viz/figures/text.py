@@ -1,13 +1,19 @@
 """An explanation in the terminal."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from cmqr import Explanation
 from cmqr.commands.terminal import print_tables
 from cmqr.evaluation.tables import Table
+from cmqr.explain.explanation import Search
+from cmqr.explain.wording import clock
 from viz.figures.cleaning import cleaned
+
+LEVELS = "▁▂▃▄▅▆▇█"
+CURVE_WIDTH = 60
 
 
 def _share(value: float | None) -> str:
@@ -17,6 +23,27 @@ def _share(value: float | None) -> str:
 def _table(title: str, columns: Mapping[str, Sequence[str]], note: str = "") -> Table:
     there = {name: cells for name, cells in columns.items() if any(cells)}
     return Table(title, tuple(there), list(zip(*there.values(), strict=True)), note)
+
+
+def _found(search: Search) -> Table:
+    """The peaks, and the curve as one line, in which each mark is the best fit of its time."""
+    start, end = search.parts[0].start, search.parts[-1].end
+    edges = np.linspace(start, end, CURVE_WIDTH + 1)
+    fits = (
+        max(part.fit for part in search.parts if part.start <= after and before <= part.end)
+        for before, after in pairwise(edges)
+    )
+    curve = "".join(LEVELS[round(fit * (len(LEVELS) - 1))] for fit in fits)
+    peaks = {
+        "peak": [f"{clock(peak.start)}-{clock(peak.end)}" for peak in search.peaks],
+        "fit": [f"{peak.fit:.2f}" for peak in search.peaks],
+        "to explain it, add": [
+            "(explained here)" if n == search.shown else f"--start {peak.start} --end {peak.end}"
+            for n, peak in enumerate(search.peaks)
+        ],
+    }
+    note = f"{clock(start)} {curve} {clock(end)}\n{search.sentence}"
+    return _table("Where in the video", peaks, note)
 
 
 def print_explanation(why: Explanation) -> None:
@@ -63,6 +90,7 @@ def print_explanation(why: Explanation) -> None:
     cautions = "".join(f"\nCaution: {each.sentence}" for each in why.cautions)
     tables = [
         _table(f"{why.question} {why.answer}", answers, why.summary + cautions + change),
+        *([_found(why.search)] if why.search else []),
         _table(
             "When",
             clips,

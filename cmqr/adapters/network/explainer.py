@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 
 from cmqr.adapters.network import views
+from cmqr.adapters.network.finding import CosineFinder
 from cmqr.adapters.network.probe import NetworkProbe
 from cmqr.answers.cautions import doubts
 from cmqr.data.examples import Examples
@@ -43,6 +44,8 @@ class NetworkExplainer(Explainer[EncodedVideo, NetworkProbe]):
         self.device = checkpoint.network.temperature.device
         self.backbone = Backbone(checkpoint.config.backbone, self.device, root, run)
         self.predictor = Predictor(checkpoint.network, checkpoint.answers)
+        if checkpoint.config.backbone.aligned:
+            self.finder = CosineFinder(self.backbone, checkpoint.network)
         self._painted = Recent[tuple[Features, bytes]](128)
 
     @property
