@@ -13,10 +13,11 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import footage
-from long_reels import DRIFT, KEY_FRAMES, NEEDLE, SECONDS, plan_reels, write_reel
+from long_reels import DRIFT, KEY_FRAMES, NEEDLE, OUT_OF_SIGHT, SECONDS, plan_reels, write_reel
 from timers import NEW_QUESTIONS
 
 import cmqr
@@ -29,23 +30,25 @@ HOUR = 3600
 def found(reels, folder, _):
     """A needle is found if the middle of the stretch that would be explained lies in it."""
     model = cmqr.load()
-    print("| key frames | questions | asked | found (95% interval) | among the peaks | stood out |")
-    print("|---|---|---|---|---|---|")
+    print("| key frames | needles | questions | asked | found | among the peaks | stood out |")
+    print("|---|---|---|---|---|---|---|")
     for key_frames in KEY_FRAMES:
         rows = defaultdict(list)
         for number, reel in enumerate(reels):
             path = write_reel(reel, folder / f"{key_frames}-{number}.mp4", key_frames)
             for needle in reel.needles:
+                groups = ["all"] + ["in sight"] * (needle.video not in OUT_OF_SIGHT)
                 for kind, question in needle.questions.items():
                     search = model.find(path, question)
                     hits = [0 <= sum(p.span) / 2 - needle.start < NEEDLE for p in search.peaks]
-                    for name in (kind,) if kind == "bare" else (kind, "both data sets'"):
-                        rows[name].append((needle.video, hits[0], any(hits), search.stands_out))
-        for name, results in sorted(rows.items()):
+                    kinds = [kind] + ["the data sets'"] * (kind != "bare")
+                    for row in product(groups, kinds):
+                        rows[row].append((needle.video, hits[0], any(hits), search.stands_out))
+        for row, results in sorted(rows.items()):
             videos, best, among, stood_out = zip(*results, strict=True)
             print(
-                f"| {key_frames} | {name} | {len(best)} | "
-                f"{share(best, videos).text()} | "
+                f"| {key_frames} | {' | '.join(row)} | {len(best)} | "
+                f"{share(best, videos).text('.0%')} | "
                 f"{statistics.mean(among):.0%} | {statistics.mean(stood_out):.0%} |",
                 flush=True,
             )

@@ -16,6 +16,13 @@ NAMES = [thing for thing in THINGS if thing != "camera"]
 KEY_FRAMES = {"default": "", "sparse": "scenecut=0"}
 """x264's own, at cuts and at least every 10 s; and every 10 s, whatever is shown."""
 DRIFT = 32
+_OUT_OF_SIGHT = """
+    7205 7586 7820 8240 8335 9327 9511 9807
+    7157 7211 7233 7234 7375 7547 7772 7782 7825 8061 8246 8265 8301 8312 8477 8751 8799 8862 9024
+    9032 9403 9679 9795"""
+OUT_OF_SIGHT = {f"video{number}" for number in _OUT_OF_SIGHT.split()}
+"""Needles of the MSRVTT-QA sample whose thing is spoken of, as in "hot dog" or "Peter Pan", but
+can be made out in fewer than two of four frames. They are model-labelled, from the frames alone."""
 
 
 @dataclass(frozen=True)

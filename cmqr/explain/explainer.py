@@ -90,10 +90,11 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
         over: Sequence[VideoLike],
         keep: Sequence[int] | None = None,
         donors: int = DONORS,
-        span: tuple[float, float] | None = None,
+        span: Span = None,
     ) -> Adjustment:
         """The mean answer with the causal scene, or `keep`, among other videos' clips (eq. 5)."""
-        point = self.ask(as_source(video, span), question, options)
+        source, _ = self._range(video, question, options, span)
+        point = self.ask(source, question, options)
         with bars_if_slow():
             return adjust(point, self.intervene, over, keep, donors)
 
