@@ -86,10 +86,10 @@ def test_it_is_found_where_no_key_frame_marks_it(model, tmp_path, key_frames):
 def test_another_peak_is_explained_beside_the_same_curve(model, reel):
     first = model.explain(reel, CAT, span="auto").search
     assert sorted(peak.start // 10 for peak in first.peaks[:2]) == [4, 21]
-    other = model.explain(reel, CAT, span=first.peaks[1].span, find=True)
+    other = model.explain(reel, CAT, span=first.peaks[1].span).with_search(first)
     assert span_of(other) == pytest.approx(first.peaks[1].span)
     assert (other.search.parts, other.search.shown) == (first.parts, 1)
-    elsewhere = model.explain(reel, CAT, span=(0, 20), find=True).search
+    elsewhere = model.explain(reel, CAT, span=(0, 20)).with_search(first).search
     assert elsewhere.shown is None
     assert elsewhere.sentence.endswith("about 0:00 to 0:20 alone.")
 
@@ -141,7 +141,8 @@ def test_pictures_are_encoded_as_they_come_and_the_work_can_be_left(
 
 
 def test_a_range_is_searched_within_itself(model, reel):
-    why = model.explain(VideoFile(reel, (100, 250)), CAT, span="auto")
+    why = model.explain(reel, CAT, span=(100, 250), find=True)
+    assert why == model.explain(VideoFile(reel, (100, 250)), CAT, span="auto")
     assert (why.search.parts[0].start, why.search.parts[-1].end) == (100, 250)
     assert 212 <= why.clips[0].start < why.clips[-1].end <= 221
 
@@ -183,8 +184,10 @@ def test_the_command_prints_and_saves_the_search(model, reel, tmp_path, capsys, 
     curve = next(line for line in printed.splitlines() if line.startswith("0:00 ")).split()[1]
     assert curve.index("█") / len(curve) == pytest.approx(131 / 300, abs=0.02)
     assert Explanation.load(tmp_path / "why.json") == why
-    other = json.loads(run("--start", 10, "--end", 20, "--json"))
-    assert (other["clips"][0]["start"], other["search"]["peaks"][0]["start"]) == (10, 131)
+    later = json.loads(run("--start", 100, "--json"))
+    assert (later["search"]["parts"][0]["start"], later["clips"][0]["start"]) == (100, 131)
+    peak = json.loads(run("--start", 10, "--end", 18, "--json"))
+    assert (peak["search"], peak["clips"][0]["start"]) == (None, 10)
 
 
 @given(

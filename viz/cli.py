@@ -34,7 +34,7 @@ def explain(
     end: Annotated[float | None, typer.Option(help="Read up to this second.")] = None,
     find: Annotated[
         bool,
-        typer.Option("--find", help="Search a long video for the part that fits the question."),
+        typer.Option("--find", help="Search the video, or the range, for the part that fits best."),
     ] = False,
     word: Annotated[str | None, typer.Option(help="The word whose map --out shows.")] = None,
     as_json: cli.AsJson = False,

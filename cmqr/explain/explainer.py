@@ -55,7 +55,7 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
     ) -> Explanation:
         """`span` reads only those seconds or, if "auto", the ones that fit the question best.
 
-        `find` makes that search whatever the span, so that another range is shown beside it.
+        `find` makes that search inside the span.
         `attribution` may name the answer to attribute.
         """
         source, found = self._range(video, question, options, span, find)
@@ -142,9 +142,9 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
         if isinstance(span, str) and span != "auto":
             raise CmqrError(f'span must be (start, end) in seconds or "auto", not “{span[:40]}”.')
         _checked(options)
-        given = None if isinstance(span, str) else span
-        found = self.find(video, question) if find or span == "auto" else None
-        return as_source(video, given or (found.peaks[0].span if found else None)), found
+        source = as_source(video, None if isinstance(span, str) else span)
+        found = self.find(source, question) if find or span == "auto" else None
+        return as_source(source, found.peaks[0].span if found else None), found
 
     def watch(self, source: Source) -> ItsClips:
         return self._videos.get(source.key, partial(self._watch, source))
