@@ -80,8 +80,8 @@ def test_the_same_video_and_question_give_the_same_explanation_from_scratch(why,
     assert fresh.explain(REEL, QUESTION).to_dict() == why.to_dict()
 
 
-@pytest.mark.parametrize("precision", ["fp32", "bf16"])
-def test_in_either_precision_nothing_asked_before_changes_an_explanation(
+@pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"])
+def test_in_any_precision_nothing_asked_before_changes_an_explanation(
     precision, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("CMQR_PRECISION", precision)

@@ -202,8 +202,7 @@ def test_a_failed_download_gets_one_sentence_and_the_app_carries_on(private, mon
 
     question = {"ask": {"video": "example:rabbit", "question": "which download was it?"}}
     with monkeypatch.context() as offline:
-        for module in ("backbone", "language"):
-            offline.setattr(f"cmqr.features.{module}.shared_encoder", fail)
+        offline.setattr("cmqr.features.lineup.shared_encoder", fail)
         assert private.post("/api/explain", json=question).json() == {
             "error": "Could not download it."
         }

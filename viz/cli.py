@@ -224,7 +224,10 @@ def check(checkpoint: cli.CheckpointName = "default") -> None:
     )
     options = ("a dog", "a cup") if chooses or NAMED.fullmatch(checkpoint) else ()
     why = model.explain(example.source, example.questions[0].text, options)
-    typer.echo(f"Device: {describe(best_device())}\n{why.video}: {why.question}\n{why.summary}")
+    int8 = isinstance(model, NetworkExplainer) and model.backbone.int8
+    typer.echo(
+        f"Device: {describe(best_device(), int8)}\n{why.video}: {why.question}\n{why.summary}"
+    )
     for caution in why.cautions:
         typer.echo(f"Caution: {caution.sentence}")
     typer.echo("Everything is downloaded, and cmqr now works offline.")

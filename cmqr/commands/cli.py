@@ -3,6 +3,8 @@
 Each imports what it needs when it runs, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import io
 import json
 import os
@@ -271,6 +273,9 @@ def run_commands(*commands: Callable[..., object]) -> None:
     )
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Importing torch makes a million lasting objects, which need no searching for cycles.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for command in commands:
         app.command()(command)
     try:

@@ -6,9 +6,15 @@ from collections.abc import Sequence
 
 from cmqr.data.question import Question
 from cmqr.data.things import ACTIONS, SIGHTS, THINGS, things_in
+from cmqr.support.recent import Recent
 from cmqr.support.text import split_words
 
 MENTIONS, QUESTIONS_A_MENTION = 3, 4
+
+
+def once_each(questions: Sequence[Question]) -> list[Question]:
+    """A file that is given twice, to weigh more in training, says nothing more."""
+    return list({(q.excerpt, q.id, q.text): q for q in questions}.values())
 
 
 def mentioned(questions: Sequence[Question]) -> dict[str, Counter[str]]:
@@ -30,7 +36,7 @@ class Mentions:
     def __init__(
         self, questions: Sequence[Question], names: Sequence[str] = THINGS + SIGHTS
     ) -> None:
-        questions = list({(q.excerpt, q.id, q.text): q for q in questions}.values())
+        questions = once_each(questions)
         self.spoken: dict[str, set[str]] = defaultdict(set)
         for question in questions:
             self.spoken[question.excerpt].update(question.words, question.answer.split())
@@ -45,6 +51,9 @@ class Mentions:
                 n for n, count in counts.most_common() if n in names and count >= enough
             ]
         self.videos = list(self.spoken)
+        self._lacking = Recent[list[str]](512)
 
     def lacking(self, *words: str) -> list[str]:
-        return [video for video in self.videos if self.spoken[video].isdisjoint(words)]
+        return self._lacking.get(
+            words, lambda: [each for each in self.videos if self.spoken[each].isdisjoint(words)]
+        )

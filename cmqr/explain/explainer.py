@@ -149,6 +149,10 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
     def watch(self, source: Source) -> ItsClips:
         return self._videos.get(source.key, partial(self._watch, source))
 
+    def read_ahead(self, video: VideoLike) -> None:
+        """Does now what a question about this video might have to wait for. No answer changes."""
+        self.watch(as_source(video))
+
     def has_seen(self, source: Source) -> bool:
         return source.key in self._videos
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -11,9 +12,10 @@ from jaxtyping import UInt8
 from torch import Tensor
 
 from cmqr.features.config import BackboneConfig
-from cmqr.features.encoder import Encoder, shared_encoder, unit
+from cmqr.features.encoder import Encoder, unit
 from cmqr.features.language import Language
 from cmqr.features.lineup import Lineup
+from cmqr.features.lookalike import with_lookalikes_shared
 from cmqr.features.records import BULKY, EncodedVideo, Features
 from cmqr.features.scene_reader import SceneReader
 from cmqr.features.skimming import Skimmer
@@ -46,10 +48,11 @@ class Backbone:
         self.root = root or cache_dir()
         self.store = FeatureStore(self.root, config)
         self._saved = [FeatureStore(run, config), FeatureStoreV1(run, config)] if run else []
-        self._lineup = lineup = Lineup(config)
-        self.language = Language(lineup, self.device, self.root, run)
-        self.reader = SceneReader(lineup, self.device, self.root) if config.scene_reader else None
-        self.skimmer = Skimmer(lineup, self.device, self.store, DECODER)
+        self._lineup = lineup = Lineup(config, self.device)
+        self.language = Language(lineup, self.root, run)
+        self.reader = SceneReader(lineup, self.root) if config.scene_reader else None
+        self.int8 = lineup.int8
+        self.skimmer = Skimmer(lineup, self.store, DECODER)
         self._entries = (TIMELINE, *config.visual)
 
     def load(self) -> None:
@@ -68,11 +71,16 @@ class Backbone:
         """
         parts: dict[str, Tensor] = {}
         tolerated = () if video else (CmqrError,)
+
+        @cache
+        def seen() -> Video:
+            decoded = video or source.read(self.config.sampling)
+            return with_lookalikes_shared(decoded) if self.int8 else decoded
+
         for name in while_wanted(self._entries):
             entry = self._stored(name, source)
             if not entry:
-                video = video or source.read(self.config.sampling)
-                entry = _timeline(video) if name == TIMELINE else self._encode(name, video.frames)
+                entry = _timeline(seen()) if name == TIMELINE else self._encode(name, seen().frames)
                 if source.worth_storing:
                     with suppress(*tolerated):
                         self.store.write(self._filed(name), source.key, entry, DECODER)
@@ -111,19 +119,24 @@ class Backbone:
         return None
 
     def _candidates(self, name: str, source: Source) -> Iterator[dict[str, Tensor] | None]:
-        """A run keeps its own. An earlier decoder's entry serves only where there is no file."""
+        """A run keeps its own. An entry from an earlier decoder, or in the other precision, serves
+        only where there is no file."""
         entry, at_hand = self.config.entry(name), not isinstance(source, Stored)
         for store in self._saved:
             yield store.read(entry, source.key)
         yield self.store.read(self._filed(name), source.key, DECODER if at_hand else None)
-        if not at_hand and name not in self.config.revisions:
+        if at_hand:
+            return
+        yield self.store.read(self._filed(name, not self.int8), source.key)
+        if name not in self.config.revisions:
             yield FeatureStoreV1(self.root, self.config).read(entry, source.key)
 
-    def _filed(self, name: str) -> str:
-        return name if name == TIMELINE else self._lineup.filed(name, self.config.entry(name))
+    def _filed(self, name: str, int8: bool | None = None) -> str:
+        encoder = None if name == TIMELINE else name
+        return self._lineup.filed(encoder, self.config.entry(name), int8)
 
     def _encoder(self, name: str) -> Encoder:
-        return shared_encoder(name, self.device, self._lineup.ready(name))
+        return self._lineup.encoder(name)
 
     def encode(self, frames: UInt8[np.ndarray, "clip frame height width 3"]) -> Features:
         """The features of any number of clips, bypassing the store."""
@@ -133,8 +146,11 @@ class Backbone:
     @torch.no_grad()
     def _encode(self, name: str, frames: np.ndarray) -> dict[str, Tensor]:
         """Encodes what repeats once: a still image is one clip of one frame."""
-        if all(np.array_equal(clip, frames[0]) for clip in frames[1:]):
-            frames = frames[:1]
+        places: dict[bytes, int] = {}
+        copies = [places.setdefault(clip.tobytes(), len(places)) for clip in frames]
+        frames = frames[[copies.index(place) for place in range(len(places))]]
+        if len(frames) == 1:
+            copies = [0]
             if all(np.array_equal(frame, frames[0, 0]) for frame in frames[0, 1:]):
                 frames = frames[:, :1]
         config, clips = self.config, torch.from_numpy(frames)
@@ -147,7 +163,7 @@ class Backbone:
                 key_frames, config.key_frame_size, config.key_regions
             )
         return {
-            part: unit(value).to(torch.float8_e4m3fn if part in BULKY else torch.float16)
+            part: unit(value)[copies].to(torch.float8_e4m3fn if part in BULKY else torch.float16)
             for part, value in encoded.items()
         }
 

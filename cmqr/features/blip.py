@@ -15,8 +15,10 @@ import transformers
 from jaxtyping import Bool, Float, Int, UInt8
 from torch import Tensor
 from torch.nn.functional import pad
+from torch.nn.functional import scaled_dot_product_attention as attention
 from torch.nn.utils.rnn import pad_sequence
 
+from cmqr.features.int8 import project
 from cmqr.features.pretrained import Pretrained
 
 MEAN, STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
@@ -39,9 +41,10 @@ class Questions:
 
 class Blip(Pretrained):
     architecture = transformers.BlipForQuestionAnswering
+    differentiated = ("text_encoder", "text_decoder")
 
-    def __init__(self, name: str, device: torch.device, revision: str | None = None) -> None:
-        super().__init__(name, device, revision)
+    def __init__(self, *identity: Any) -> None:
+        super().__init__(*identity)
         text = self.model.config.text_config
         self.heads, self.start, self.end = (
             text.num_attention_heads,
@@ -67,7 +70,7 @@ class Blip(Pretrained):
         return vision.post_layernorm(tokens)[0]
 
     def remember(self, patches: Float[Tensor, "patch width"]) -> Memory:
-        return self._memory(self.encoder, patches.to(self.device, self.dtype))
+        return self._memory(self.encoder, patches.to(self.device, self.dtype), self.attention_dtype)
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's word pieces, between the marks for its start and end."""
@@ -102,7 +105,9 @@ class Blip(Pretrained):
             across = partial(_attend_to_scenes, keys_and_values, rows, patch_gates)
             tokens, _ = self._layer(layer, tokens, present[:, None, None], across)
         mean = (tokens.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True)
-        return Questions(mean, present[:, None, None], self._memory(self.decoder, tokens))
+        return Questions(
+            mean, present[:, None, None], self._memory(self.decoder, tokens, self.dtype)
+        )
 
     def write(
         self, questions: Questions
@@ -169,7 +174,7 @@ class Blip(Pretrained):
         seen = []
         for number, layer in enumerate(self.decoder.encoder.layer):
             keys, values = (part[rows] for part in questions.memory[number])
-            across = partial(self.attend, keys=keys, values=values, mask=questions.present[rows])
+            across = partial(attention, key=keys, value=values, attn_mask=questions.present[rows])
             tokens, own = self._layer(
                 layer, tokens, earlier.tril(before), across, past[number] if past else None
             )
@@ -187,21 +192,20 @@ class Blip(Pretrained):
         """Self-attention, cross-attention and the MLP. Also returns its own keys and values."""
         own, cross = layer.attention, layer.crossattention
         queries, keys, values = (
-            _split(project(tokens), self.heads)
-            for project in (own.self.query, own.self.key, own.self.value)
+            _split(part, self.heads)
+            for part in project(tokens, own.self.query, own.self.key, own.self.value)
         )
         if past is not None:
             keys, values = torch.cat([past[0], keys], 2), torch.cat([past[1], values], 2)
-        tokens = own.output(_join(self.attend(queries, keys, values, mask)), tokens)
+        tokens = own.output(_join(attention(queries, keys, values, mask)), tokens)
         tokens = cross.output(_join(across(_split(cross.self.query(tokens), self.heads))), tokens)
         return layer.output(layer.intermediate(tokens), tokens), (keys, values)
 
-    def _memory(self, model: Any, context: Tensor) -> Memory:
-        def projected(project: Any) -> Tensor:
-            return _split(project(context), self.heads).contiguous()
-
+    def _memory(self, model: Any, context: Tensor, dtype: torch.dtype) -> Memory:
         attentions = (layer.crossattention.self for layer in model.encoder.layer)
-        return [(projected(each.key), projected(each.value)) for each in attentions]
+        parts = project(context, *(one for each in attentions for one in (each.key, each.value)))
+        heads = [_split(part, self.heads).to(dtype).contiguous() for part in parts]
+        return list(zip(heads[::2], heads[1::2], strict=True))
 
     def _padded(self, pieces: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
         ids = pad_sequence([torch.tensor(each) for each in pieces], batch_first=True)
@@ -224,7 +228,8 @@ def _attend_to_scenes(
     queries: Float[Tensor, "batch head piece width"],
 ) -> Float[Tensor, "batch head piece width"]:
     """One softmax over all of a scene's patches, put together from one over each picture."""
-    queries = (queries * queries.shape[-1] ** -0.5).transpose(0, 1)
+    given = queries.dtype
+    queries = (queries * queries.shape[-1] ** -0.5).transpose(0, 1).to(pictures[0][0].dtype)
     totals = queries.new_full((len(pictures), *queries.shape[:3]), -torch.inf, dtype=torch.float32)
     parts = []
     for number, ((keys, values), readers) in enumerate(zip(pictures, rows, strict=True)):
@@ -243,4 +248,4 @@ def _attend_to_scenes(
     attended = torch.zeros_like(queries, dtype=torch.float32)
     for share, part, readers in zip(totals.softmax(0), parts, rows, strict=True):
         attended = attended.index_add(1, readers, share[:, readers, :, None] * part)
-    return attended.transpose(0, 1).to(queries.dtype)
+    return attended.transpose(0, 1).to(given)

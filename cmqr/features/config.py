@@ -33,6 +33,9 @@ class BackboneConfig(BaseModel):
     frames: PositiveInt = 4
     size: PositiveInt = 224
     reader: Literal["av", "decord"] = "av"
+    fast_path: bool = False
+    """Whether a CPU may run the encoders in 8-bit integers, and encode clips that look alike once.
+    Both move the features a little."""
     revisions: dict[str, Annotated[str, Field(pattern="^[0-9a-f]{32,40}$")]] = {}
     """By encoder: its commit on the Hub, or a digest of its local files. Training fills it in."""
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import interpolate, rms_norm
 
 from cmqr.features.kinds import fetch_revision, kind_of
+from cmqr.support.bulk import without_collection
 from cmqr.support.errors import CmqrError
 
 
@@ -19,10 +20,10 @@ class Encoder:
     What else is in a batch changes only a result's last bits.
     """
 
-    def __init__(self, name: str, device: torch.device, revision: str | None = None) -> None:
-        self.name = name
-        self.device = device
-        self.revision = revision
+    def __init__(
+        self, name: str, device: torch.device, revision: str | None = None, int8: bool = False
+    ) -> None:
+        self.name, self.device, self.revision, self.int8 = name, device, revision, int8
 
     def encode_clips(
         self, frames: UInt8[Tensor, "clip frame height width 3"]
@@ -66,7 +67,7 @@ class Encoder:
                 )
 
 
-_opened: dict[tuple[str, torch.device, str | None], Encoder] = {}
+_opened: dict[tuple[str, torch.device, str | None, bool], Encoder] = {}
 _opening = threading.Lock()
 
 
@@ -75,12 +76,20 @@ def unit(vectors: Tensor) -> Tensor:
     return rms_norm(vectors.float(), vectors.shape[-1:], eps=1e-12).cpu()
 
 
-def shared_encoder(name: str, device: torch.device, revision: str | None = None) -> Encoder:
+def is_open(name: str, device: torch.device, revision: str | None, int8: bool) -> bool:
+    return (name, device, revision, int8) in _opened
+
+
+def shared_encoder(
+    name: str, device: torch.device, revision: str | None = None, int8: bool = False
+) -> Encoder:
     """Models that name the same revision of an encoder share one copy of it."""
-    key = name, device, revision or fetch_revision(name)
+    key = name, device, revision or fetch_revision(name), int8
     if key not in _opened:
         with _opening:
             if key not in _opened:
                 module, _, kind = kind_of(name, key[2]).implementation.partition(".")
-                _opened[key] = getattr(import_module(f"cmqr.features.{module}"), kind)(*key)
+                with without_collection():
+                    implementation = getattr(import_module(f"cmqr.features.{module}"), kind)
+                _opened[key] = implementation(*key)
     return _opened[key]

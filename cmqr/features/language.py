@@ -8,7 +8,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from cmqr.features.encoder import shared_encoder, unit
+from cmqr.features.encoder import unit
 from cmqr.features.lineup import Lineup
 from cmqr.features.records import Text
 from cmqr.features.store_v1 import TextStoreV1
@@ -29,9 +29,8 @@ class Language:
     and is never taken from that store: the same question always gets the same vectors.
     """
 
-    def __init__(self, lineup: Lineup, device: torch.device, root: Path, run: Path | None) -> None:
+    def __init__(self, lineup: Lineup, root: Path, run: Path | None) -> None:
         self.config = config = lineup.config
-        self.device = device
         self.root = root
         self._lineup = lineup
         self._saved = {
@@ -115,7 +114,7 @@ class Language:
         size = BATCH if keep else 1
         for start in while_wanted(range(0, len(missing), size)):
             batch = missing[start : start + size]
-            encoded = shared_encoder(name, self.device, self._lineup.ready(name)).encode_text(batch)
+            encoded = self._lineup.encoder(name).encode_text(batch)
             fresh = {text: unit(rows).half() for text, rows in zip(batch, encoded, strict=True)}
             if keep:
                 self._cache(name).write_vectors(fresh)

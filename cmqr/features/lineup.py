@@ -1,6 +1,10 @@
 """Which revision of each encoder a model uses, and whether each can play its part."""
 
+import torch
+
 from cmqr.features.config import BackboneConfig
+from cmqr.features.encoder import Encoder, is_open, shared_encoder
+from cmqr.features.int8_store import Int8Store
 from cmqr.features.kinds import (
     BUILT_IN,
     BY_MODEL_TYPE,
@@ -11,15 +15,17 @@ from cmqr.features.kinds import (
     revision_here,
 )
 from cmqr.support.errors import CmqrError
+from cmqr.support.hardware import runs_int8
 
 
 class Lineup:
     """An encoder that the config does not pin is taken as this machine has it."""
 
-    def __init__(self, config: BackboneConfig) -> None:
+    def __init__(self, config: BackboneConfig, device: torch.device) -> None:
         if config.video == config.key_frame:
             raise CmqrError(f"{config.video} cannot be both backbone.video and backbone.key_frame.")
-        self.config = config
+        self.config, self.device = config, device
+        self.int8 = runs_int8(device, config.fast_path)
         self._revisions: dict[str, str | None] = dict(config.revisions)
         self._ready: set[str] = set()
 
@@ -32,17 +38,25 @@ class Lineup:
             self._ready.add(name)
         return self._revisions[name]
 
-    def filed(self, name: str, entry: str) -> str:
-        """Where the cache keeps this encoder's `entry`. Nothing is downloaded to find out."""
-        if name not in self._revisions:
+    def encoder(self, name: str) -> Encoder:
+        if self.int8 and not self._ready:
+            for each, revision in self.config.revisions.items():
+                if not is_open(each, self.device, revision, self.int8):
+                    Int8Store(each, revision).begin_reading()
+        return shared_encoder(name, self.device, self.ready(name), self.int8)
+
+    def filed(self, name: str | None, entry: str, int8: bool | None = None) -> str:
+        """Where the cache keeps an `entry`, of this encoder or of none. Nothing is downloaded."""
+        if name and name not in self._revisions:
             self._revisions.setdefault(name, revision_here(name))
-        revision = self._revisions[name]
-        return f"{entry}-{revision[:12]}" if revision else entry
+        if name and (revision := self._revisions[name]):
+            entry = f"{entry}-{revision[:12]}"
+        return f"{entry}-int8" if (self.int8 if int8 is None else int8) else entry
 
 
 def pinned(config: BackboneConfig) -> BackboneConfig:
     """The config with every encoder's revision. Those that had none are fetched and checked."""
-    lineup = Lineup(config)
+    lineup = Lineup(config, torch.device("cpu"))
     found = {name: config.revisions.get(name) or lineup.ready(name) for name in config.encoders}
     return config.model_copy(update={"revisions": {n: each for n, each in found.items() if each}})
 

@@ -1,6 +1,6 @@
 """What the encoders built on transformers share."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -8,61 +8,76 @@ import transformers
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
+from cmqr.features import int8
 from cmqr.features.encoder import Encoder
+from cmqr.features.int8_store import Direction, Int8Store, Matrices
 from cmqr.features.kinds import incomplete
 from cmqr.support.hardware import fast_dtype, reuse_freed_memory
 from cmqr.support.hub import model_folder, tokenizer_folder, vocabulary_files, weight_files
+from cmqr.support.recent import Recent
 
 FEWEST_PIECES = 0.9
 """The share of a model's word pieces that its tokenizer must know. A model may have spare ones."""
 
 
-def _two_products(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
+def _two_products(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """On a CPU the fused kernel does not use bf16 instructions, and two plain products do."""
-    scores = queries * queries.shape[-1] ** -0.5 @ keys.mT
-    return (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(-1) @ values
+    scores = (queries * queries.shape[-1] ** -0.5).bfloat16() @ keys.bfloat16().mT
+    return (scores.softmax(-1) @ values.bfloat16()).to(queries.dtype)
 
 
 def _plain_attention(
     module: object, query: Tensor, key: Tensor, value: Tensor, mask: None, **_: object
 ) -> tuple[Tensor, None]:
-    return _two_products(query, key, value, mask).transpose(1, 2), None
+    return _two_products(query, key, value).transpose(1, 2), None
 
 
 transformers.AttentionInterface.register("cmqr-plain", _plain_attention)
 
 
-def _tune_for_cpu(vision: Any) -> None:
-    vision.config._attn_implementation = "cmqr-plain"
-    if vision.config.hidden_act == "gelu_pytorch_tanh":
-        # The exact GELU is six times as fast here, and the two differ by less than 0.001.
-        for layer in vision.encoder.layers:
+def _use_exact_gelu(tower: Any) -> None:
+    """It is six times as fast on a CPU as the tanh form, and the two differ by less than 0.001."""
+    if tower.config.hidden_act == "gelu_pytorch_tanh":
+        for layer in tower.encoder.layers:
             layer.mlp.activation_fn = torch.nn.GELU()
 
 
 class Pretrained(Encoder):
-    """A transformers model, frozen, in the fastest precision that the device has."""
+    """A transformers model, frozen, in the fastest precision that the device has.
+
+    With int8, that precision is attention's alone, and the linear layers' float weights are never
+    read from their file.
+    """
 
     architecture: Any = transformers.AutoModel
     unused: tuple[str, ...] = ()
     """Parts of the architecture that are never run, and so may have no weights."""
+    differentiated: tuple[str, ...] = ()
+    """The parts that gradients pass through."""
 
-    def __init__(self, name: str, device: torch.device, revision: str | None = None) -> None:
-        super().__init__(name, device, revision)
+    def __init__(self, *identity: Any) -> None:
+        super().__init__(*identity)
         reuse_freed_memory()
         transformers.logging.set_verbosity_error()
-        self.dtype = fast_dtype(device)
-        model = self._load()
-        self.model: Any = model.to(device).eval().requires_grad_(False)
-        self.unfused = (device.type, self.dtype) == ("cpu", torch.bfloat16)
-        if hasattr(model, "vision_model") and self.unfused:
-            _tune_for_cpu(model.vision_model)
+        self.attention_dtype = fast_dtype(self.device)
+        self.dtype = torch.float32 if self.int8 else self.attention_dtype
+        self.unfused = (self.device.type, self.attention_dtype) == ("cpu", torch.bfloat16)
+        model = self._load().to(self.device).eval().requires_grad_(False)
+        if self.int8:
+            stored = partial(Int8Store(self.name, self.revision).matrices, make=self._round)
+            transposed = partial(Recent[Matrices](1).get, (), partial(stored, "backward"))
+            int8.install(model, stored("forward"), transposed)
+        if hasattr(model, "vision_model"):
+            if self.unfused:
+                model.vision_model.config._attn_implementation = "cmqr-plain"
+            if self.unfused or self.int8:
+                _use_exact_gelu(model.vision_model)
+        self.model: Any = model
 
-    def attend(
-        self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None
-    ) -> Tensor:
+    def attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        """Among a picture's patches."""
         attention = _two_products if self.unfused else scaled_dot_product_attention
-        return attention(queries, keys, values, mask)
+        return attention(queries, keys, values)
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -79,6 +94,13 @@ class Pretrained(Encoder):
             cause = f"its tokenizer has {len(tokenizer):,} of its {pieces:,} word pieces"
             raise incomplete(self.name, self.revision, cause)
         return tokenizer
+
+    def _round(self) -> dict[Direction, dict[str, Tensor]]:
+        """From a copy of the model, which is then let go with all the pages that it read."""
+        layers = self._load().named_modules()
+        weights = {name: each.weight for name, each in layers if type(each) is torch.nn.Linear}
+        transposed = {n: each.T for n, each in weights.items() if n.startswith(self.differentiated)}
+        return {"forward": int8.round_weights(weights), "backward": int8.round_weights(transposed)}
 
     def _load(self) -> Any:
         """Where weights are missing, transformers draws random ones."""

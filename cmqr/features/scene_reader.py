@@ -12,7 +12,6 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from cmqr.features.encoder import shared_encoder
 from cmqr.features.lineup import Lineup
 from cmqr.features.store import FeatureStore
 from cmqr.features.text_store import TextStore
@@ -67,10 +66,10 @@ def picture_key(picture: bytes) -> str:
 class SceneReader:
     """Safe to share by threads. A picture is encoded when a scene first holds it."""
 
-    def __init__(self, lineup: Lineup, device: torch.device, root: Path) -> None:
+    def __init__(self, lineup: Lineup, root: Path) -> None:
         config = lineup.config
         assert config.scene_reader is not None
-        self.name, self.size, self.device = config.scene_reader, config.scene_reader_size, device
+        self.name, self.size = config.scene_reader, config.scene_reader_size
         self._lineup, self._root, self._store = lineup, root, FeatureStore(root, config)
         self._patches = Recent[Tensor](128)
         self._memories = Recent["Memory"](8)
@@ -78,7 +77,7 @@ class SceneReader:
 
     @property
     def model(self) -> "Blip":
-        return cast("Blip", shared_encoder(self.name, self.device, self._lineup.ready(self.name)))
+        return cast("Blip", self._lineup.encoder(self.name))
 
     @property
     def _entry(self) -> str:
@@ -91,6 +90,12 @@ class SceneReader:
     def beginnings(self, answers: Sequence[str]) -> Float[Tensor, "answer beginning"]:
         """What scores each answer's first word piece against a state, and then its length."""
         return torch.cat(self.model.encode_text(answers)).float()
+
+    @torch.no_grad()
+    def read_ahead(self, pictures: Sequence[bytes]) -> None:
+        """Encodes pictures that no scene has held yet, so that none has to wait for them."""
+        for picture in while_wanted(pictures):
+            self._memory(picture, keep=False)
 
     def read(self, prompts: Sequence[Prompt]) -> list[Response]:
         """Remembered by the whole batch, since a response's last bits depend on its company."""

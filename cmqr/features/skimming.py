@@ -10,7 +10,7 @@ from jaxtyping import Float, Int, UInt8
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
-from cmqr.features.encoder import Encoder, shared_encoder, unit
+from cmqr.features.encoder import unit
 from cmqr.features.lineup import Lineup
 from cmqr.features.store import FeatureStore
 from cmqr.support.errors import CmqrError
@@ -42,10 +42,8 @@ class Skim:
 class Skimmer:
     """Holds one batch of pictures at a time, however long the video is."""
 
-    def __init__(
-        self, lineup: Lineup, device: torch.device, store: FeatureStore, decoder: int
-    ) -> None:
-        self.config, self.device = lineup.config, device
+    def __init__(self, lineup: Lineup, store: FeatureStore, decoder: int) -> None:
+        self.config = lineup.config
         self._lineup, self._store, self._decoder = lineup, store, decoder
 
     def skim(self, source: VideoFile) -> Skim:
@@ -66,7 +64,7 @@ class Skimmer:
         assert self.config.key_frame is not None
         pictures = torch.stack(list(self._pictures(source, frames)))
         encode, size = (
-            self._encoder(self.config.key_frame).encode_key_frames,
+            self._lineup.encoder(self.config.key_frame).encode_key_frames,
             self.config.key_frame_size,
         )
         batches = while_wanted(pictures.split(BATCH))
@@ -74,7 +72,7 @@ class Skimmer:
 
     @torch.no_grad()
     def _glance(self, source: VideoFile) -> Skim:
-        survey, encoder = source.survey(), self._encoder(self.config.video)
+        survey, encoder = source.survey(), self._lineup.encoder(self.config.video)
         frames, frame_of = np.unique(survey.frames, return_inverse=True)
         glances, waiting, is_new, last = [], [], [], torch.tensor(torch.inf)
         with closing(self._pictures(source, frames.tolist())) as pictures:
@@ -96,9 +94,6 @@ class Skimmer:
     ) -> Generator[UInt8[Tensor, "height width 3"], None, None]:
         for picture in read_frames(source.path, frames, self.config.sampling):
             yield torch.from_numpy(picture)
-
-    def _encoder(self, name: str) -> Encoder:
-        return shared_encoder(name, self.device, self._lineup.ready(name))
 
     def _entry(self) -> str:
         return self._lineup.filed(self.config.video, f"{ENTRY}-{self.config.video}")

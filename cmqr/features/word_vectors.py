@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -28,9 +29,9 @@ class HashedWords(Encoder):
 class Glove(HashedWords):
     """Vectors from a GloVe text file, named as `glove:FILE`. Unknown words get hashed ones."""
 
-    def __init__(self, name: str, device: torch.device, revision: str | None = None) -> None:
-        super().__init__(name, device, revision)
-        self.path = Path(name.removeprefix("glove:"))
+    def __init__(self, *identity: Any) -> None:
+        super().__init__(*identity)
+        self.path = Path(self.name.removeprefix("glove:"))
         self.offsets: dict[bytes, int] = {}
         try:
             with self.path.open("rb") as file:

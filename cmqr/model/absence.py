@@ -4,6 +4,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from cmqr.features.records import Text
 from cmqr.model.attention import join
 from cmqr.model.bilstm import BiLstm
 from cmqr.model.config import ModelConfig, Shapes
@@ -40,19 +41,30 @@ class AbsenceDetector(nn.Module):
         present: Float[Tensor, "#batch clip"],
         reading: Float[Tensor, "#batch state"] | None,
     ) -> Float[Tensor, "#batch word"]:
-        text = glance.text
+        logits = self.judge(glance.text, word_matches(glance, present), reading)
+        return torch.where(present.amax(1, keepdim=True) > 0, logits, ABSENT)
+
+    def judge(
+        self,
+        text: Text,
+        matches: Float[Tensor, "#batch word match"],
+        reading: Float[Tensor, "#batch state"] | None,
+    ) -> Float[Tensor, "#batch word"]:
         states, _ = self.read(self.words(text.words), text.present.sum(1))
         if self.matches is not None:
-            states = states + self.matches(10 * _matches(glance, present))
+            states = states + self.matches(10 * matches)
         if self.reading is not None and reading is not None:
             states = states + self.reading(reading)[:, None] / 4
-        counted = text.present & (present.amax(1, keepdim=True) > 0)
-        return torch.where(counted, self.score(states)[..., 0].float(), ABSENT)
+        return torch.where(text.present, self.score(states)[..., 0].float(), ABSENT)
 
 
-def _matches(glance: Glance, present: Tensor) -> Float[Tensor, "#batch word match"]:
-    """Each word's best and mean cosine over the clips, and the whole question's."""
-    assert glance.word_clips is not None and glance.clip_cosines is not None
+def word_matches(glance: Glance, present: Tensor) -> Float[Tensor, "#batch word match"]:
+    """Each word's best and mean cosine over the clips, and the whole question's.
+
+    There are none where words and pictures share no space.
+    """
+    if glance.word_clips is None or glance.clip_cosines is None:
+        return glance.text.words[..., :0]
     words, clips = glance.word_clips.shape[1:3]
     regions = torch.zeros_like(glance.word_clips[..., :1])
     if glance.word_regions is not None:

@@ -65,11 +65,25 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.float16
 
 
-def describe(device: torch.device) -> str:
+def runs_int8(device: torch.device, allowed: bool) -> bool:
+    """Whether to round the backbones to int8: where a model allows it, on x86 with AVX2 or more.
+
+    `CMQR_PRECISION=int8` asks for it with any model, and on ARM, where its speed is unmeasured.
+    """
+    asked = os.environ.get("CMQR_PRECISION", "")
+    if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
+    if asked:
+        return asked == "int8"
+    return allowed and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+
+
+def describe(device: torch.device, int8: bool = False) -> str:
     kind = {"cuda": "CUDA", "mps": "Apple's MPS"}.get(device.type, "CPU")
     if device.type == "cuda":
         kind += f" ({torch.cuda.get_device_name(device)})"
-    return f"{kind}, with the backbones in {str(fast_dtype(device)).removeprefix('torch.')}"
+    precision = "int8" if int8 else str(fast_dtype(device)).removeprefix("torch.")
+    return f"{kind}, with the backbones in {precision}"
 
 
 @cache

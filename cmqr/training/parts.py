@@ -2,18 +2,21 @@
 detector. They are small, and every process trains its own copy from the same seed."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.utils.rnn import pad_sequence
 
 from cmqr.data.bank import on_device
 from cmqr.data.examples import Examples
 from cmqr.data.order import Reel
 from cmqr.data.presence import Presence
 from cmqr.data.splicing import hide, reel_rows
+from cmqr.model.absence import word_matches
 from cmqr.model.cmqr import Cmqr
 from cmqr.model.records import Overrides
 from cmqr.support.progress import Progress
@@ -105,13 +108,23 @@ def teach_absence(
     detector = network.absence
     assert detector is not None
 
+    # Nothing here is learned, and it is nearly all of a step's work, so it is done once.
+    matches: dict[int, Tensor] = {}
+    for index in np.array_split(list(lessons), -(-len(lessons) // BATCH)):
+        with torch.no_grad():
+            features = examples.clips.take(examples.rows(index))
+            glance = network.glance(features, examples.texts.take(index))
+            found = word_matches(glance, torch.ones_like(glance.features.motion[..., 0]))
+        by_question = found[glance.text.present].split(glance.text.present.sum(1).tolist())
+        matches |= zip(index.tolist(), by_question, strict=True)
+        progress("Matching words to clips", len(matches), len(lessons))
+
     def loss(index: np.ndarray, _: np.random.Generator) -> Tensor:
         text, state = examples.texts.take(index), None
-        with torch.no_grad():
-            glance = network.glance(examples.clips.take(examples.rows(index)), text)
-            if scenes is not None:
-                state = network.centres["reading"](scenes.states(index).to(examples.device))
-        logits = detector(glance, torch.ones_like(glance.features.motion[..., 0]), state)
+        text = replace(text, words=network.centres["words"](text.words))
+        if scenes is not None:
+            state = network.centres["reading"](scenes.states(index).to(examples.device))
+        logits = detector.judge(text, pad_sequence([matches[i] for i in index], True), state)
         named = [np.isin(np.arange(logits.shape[1]), lessons[i].absent) for i in index]
         absent = on_device(np.array(named), examples.device)
         # A question is flagged by its likeliest word, which should be one of the absent ones.

@@ -123,6 +123,7 @@ def _reading(everyday: bool) -> dict[str, Any]:
             "key_frame_size": 160,
             "key_regions": True,
             "scene_reader": BLIP,
+            "fast_path": True,
         },
         "model": {
             "selector": "ordered",

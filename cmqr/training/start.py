@@ -8,6 +8,7 @@ import torch
 
 from cmqr.answers.distribution import AnswerList
 from cmqr.data.examples import Examples
+from cmqr.data.mentions import once_each
 from cmqr.data.question import Question
 from cmqr.data.things import SIGHTS, THINGS
 from cmqr.inference.checkpoint import Checkpoint
@@ -40,10 +41,9 @@ def answer_list(
     questions: Sequence[Question], tasks: Sequence[Task], config: TrainingConfig
 ) -> list[str]:
     """The open-ended answers, commonest first. A question that is there twice counts once."""
-    distinct = {(q.excerpt, q.id, q.text): q for q in questions}.values()
     ranked = Counter(
         answer
-        for q in distinct
+        for q in once_each(questions)
         if route(q.words, q.options, tasks) == "open"
         for answer in q.answers
     ).most_common()

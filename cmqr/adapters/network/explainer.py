@@ -18,10 +18,10 @@ from cmqr.data.folder import Library
 from cmqr.data.question import Question
 from cmqr.explain.datapoint import BLANKING_GRID, Datapoint
 from cmqr.explain.describing import describe
-from cmqr.explain.editing import Cells, greyed, greyed_picture
+from cmqr.explain.editing import Cells, as_source, greyed, greyed_picture
 from cmqr.explain.explainer import Explainer
 from cmqr.explain.explanation import Explanation
-from cmqr.explain.intervention import Intervention
+from cmqr.explain.intervention import Intervention, VideoLike
 from cmqr.explain.replies import AnswerSheet, Reply
 from cmqr.explain.trust import as_masks
 from cmqr.features.backbone import Backbone
@@ -50,7 +50,7 @@ class NetworkExplainer(Explainer[EncodedVideo, NetworkProbe]):
 
     @property
     def fingerprint(self) -> str:
-        return self.checkpoint.fingerprint
+        return self.checkpoint.fingerprint + "-int8" * self.backbone.int8
 
     @property
     def card(self) -> str:
@@ -58,6 +58,11 @@ class NetworkExplainer(Explainer[EncodedVideo, NetworkProbe]):
 
     def load(self) -> None:
         self.backbone.load()
+
+    def read_ahead(self, video: VideoLike) -> None:
+        pictures = self.watch(as_source(video)).pictures
+        if self.backbone.reader is not None:
+            self.backbone.reader.read_ahead(pictures)
 
     def describe(self, point: Datapoint[EncodedVideo, NetworkProbe]) -> Explanation:
         return describe(point, self.name, views.inner_views(point, self._entry_names))

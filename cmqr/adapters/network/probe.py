@@ -18,7 +18,7 @@ from cmqr.features.records import Features, Text
 from cmqr.features.scene_reader import Prompt, Response, SceneReader
 from cmqr.inference.predictor import Prediction, Predictor, Respond, clips_of
 from cmqr.model import Network, Overrides, Trace
-from cmqr.model.records import Candidates
+from cmqr.model.records import Candidates, Selection
 from cmqr.support.progress import stop_if_abandoned
 
 ROWS = 256
@@ -95,14 +95,22 @@ class NetworkProbe(Probe):
     def doubts(self) -> Doubts:
         return doubts(self.answers[:1], self.answers[1:], self.trace.absent)[0]
 
+    @cached_property
+    def selection(self) -> Selection | None:
+        """Known before anything is read, so that it can be shown while the reader works."""
+        if self.reader is None:
+            return self.trace.selection
+        with torch.no_grad():
+            return self.network.select(self.features, self.text, self.overrides)
+
     @property
     def scores(self) -> Float[Tensor, " clip"] | None:
-        selection = self.trace.selection
+        selection = self.selection
         return None if selection is None else self.shown(selection.scores[0]).cpu()
 
     @property
     def logits(self) -> Float[Tensor, " clip"]:
-        selection = self.trace.selection
+        selection = self.selection
         assert selection is not None
         return self.shown(selection.logits[0], mean=True).cpu()
 
@@ -118,18 +126,15 @@ class NetworkProbe(Probe):
 
     @property
     def scene(self) -> Float[Tensor, " clip"] | None:
-        selection = self.trace.selection
+        selection = self.selection
         return None if selection is None else self.shown(selection.mask[0]).clamp(max=1).cpu()
 
     @cached_property
     def prompt(self) -> Prompt | None:
         """What the reader is shown, if there is a reader and a scene."""
-        if self.reader is None:
+        if self.reader is None or self.selection is None:
             return None
-        with torch.no_grad():
-            selection = self.network.select(self.features, self.text, self.overrides)
-        assert selection is not None
-        return self._prompt(self.kept_words, clips_of(selection.mask)[0])
+        return self._prompt(self.kept_words, clips_of(self.selection.mask)[0])
 
     def encode(self, kept: Sequence[Sequence[int]]) -> Text:
         """The question with only some words. It is read again, so nothing of the others remains."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
+from torch.nn.functional import normalize
 
 from cmqr.adapters.network.probe import NetworkProbe
 from cmqr.explain.datapoint import Datapoint
@@ -23,25 +24,24 @@ from cmqr.model import Network
 from cmqr.support.text import normalise_answer
 
 ENTRIES = 3
+NAME_FITS = 5
+"""In standard deviations of the cosines between all entries and all answers."""
 
 
 @torch.no_grad()
 def entry_names(network: Network, answers: Sequence[str]) -> dict[str, list[str]]:
-    """Names each dictionary entry by its two nearest answers, where text shares its space."""
+    """Names a dictionary entry by its nearest answer, where that is far nearer than chance."""
     names = {}
     for stream, dictionary in network.causal.dictionaries.items():
-        names[stream] = [f"entry {number}" for number in range(len(dictionary.entries))]
+        entries = dictionary.entries
+        names[stream] = [f"entry {number}" for number in range(len(entries))]
         wordy = [number for number, answer in enumerate(answers) if answer[:1].isalpha()]
         if network.shapes.aligned and len(wordy) > 1:
-            vectors = network.head.centre(network.head.answer_vectors)[
-                wordy, : dictionary.entries.shape[1]
-            ]
-            nearest = (
-                (dictionary.entries @ torch.nn.functional.normalize(vectors).T).topk(2).indices
-            )
-            names[stream] = [
-                ", ".join(answers[wordy[i]] for i in pair) for pair in nearest.tolist()
-            ]
+            vectors = network.head.centre(network.head.answer_vectors)[wordy, : entries.shape[1]]
+            cosines = normalize(entries) @ normalize(vectors).T
+            best, nearest = cosines.max(1)
+            for number in (best >= NAME_FITS * cosines.std()).nonzero()[:, 0].tolist():
+                names[stream][number] = answers[wordy[nearest[number]]]
     return names
 
 
