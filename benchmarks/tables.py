@@ -34,7 +34,7 @@ STILLS = ["backbone.clips=1"]
 UNAIDED = [
     *("model.cosines=false", "model.coattention_layers=0", "training.epochs=5"),
     *("backbone.frames=2", f"backbone.key_frame={SIGLIP2}", "backbone.key_frame_size=160"),
-    "backbone.key_regions=true",
+    *("backbone.key_regions=true", "backbone.fast_path=true"),
 ]
 """No path from the backbones to the answer but through the paper's parts. It has the features of
 the default model, so that they need not be extracted again."""
