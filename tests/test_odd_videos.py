@@ -1,5 +1,6 @@
 """Videos from old encoders, cameras and broken transfers."""
 
+import ctypes
 from fractions import Fraction
 from types import SimpleNamespace
 
@@ -10,7 +11,7 @@ import torch
 
 from cmqr import CmqrError, read_video
 from cmqr.features.extraction import extract
-from cmqr.video import Sampling, Source, VideoFile
+from cmqr.video import Sampling, Source, VideoFile, mpeg4
 from cmqr.video.bounds import check_duration
 from cmqr.video.playback import shown_frames, write_mp4
 from tests.media import RATE, remux, scene, sound, write
@@ -88,6 +89,14 @@ def test_xvids_b_frames_come_at_their_times_in_any_container(tmp_path, name, pac
     path = remux(source, tmp_path / name, lambda packets: as_xvid(packets, packed))
     assert numbers(read_video(path, EVERY_FRAME)).ravel().tolist() == list(range(100))
     assert_right_frames(read_video(path, Sampling(3, 1, 32), (2, 4)))
+
+
+def test_an_unpacked_frame_ends_in_the_zeros_that_a_decoder_reads_on_into():
+    planes = [b"\0\0\1\xb6" + first + b"\xff" * 20 for first in (b"\x50", b"\x90")]
+    packed = av.Packet(b"".join(planes)), av.Packet(b"\0\0\1\xb6\x50\x4f")
+    found = [packet for _, packet in mpeg4.unpacked(enumerate(packed))]
+    read = [ctypes.string_at(each.buffer_ptr, each.size + 64) for each in found]
+    assert read == [plane + bytes(64) for plane in planes]
 
 
 @pytest.mark.parametrize(

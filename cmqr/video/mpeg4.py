@@ -54,12 +54,19 @@ def unpacked(packets: Iterable[tuple[int, av.Packet]]) -> Iterator[tuple[int, av
         body = bytes(packet)
         starts = [plane.start() for plane in PLANE.finditer(body)]
         if len(starts) > 1:
-            packet, held = av.Packet(body[: starts[1]]), body[starts[1] :]
+            packet, held = _padded(body[: starts[1]]), body[starts[1] :]
         elif held:
-            packet, held = av.Packet(held), body if planes_in(body).starts_with_b else b""
+            packet, held = _padded(held), body if planes_in(body).starts_with_b else b""
         elif not starts and len(body) <= EMPTY_PLANE_BYTES:
             continue
         yield number, packet
+
+
+def _padded(body: bytes) -> av.Packet:
+    """A decoder reads past a packet's end, and only a packet made by its size has zeros there."""
+    packet = av.Packet(len(body))
+    packet.update(body)
+    return packet
 
 
 def display_order(is_b: Mask, idle: Mask) -> Int[np.ndarray, " frame"]:
