@@ -70,10 +70,15 @@ def test_every_way_of_saving_the_same_predictions_scores_the_same(asked, tmp_pat
     (tmp_path / "nested.json").write_text(json.dumps(nested, indent=1))
     (tmp_path / "inside.json").write_text(json.dumps({"model": "mine", "results": rows}))
     vqa = [{"question_id": name, "answer": text} for name, text in mapping.items()]
+    batches = [
+        {"id": n, "question_id": name, "pred": [text]}
+        for n, (name, text) in enumerate(mapping.items())
+    ]
     files = [
         *(write(tmp_path / f"a.{form}", rows) for form in ("csv", "json", "jsonl")),
         write(tmp_path / "text.csv", by_text, sep=";", encoding="utf-8-sig"),
         write(tmp_path / "vqa.json", vqa),
+        *(write(tmp_path / f"batches.{form}", batches) for form in ("csv", "jsonl")),
         *(tmp_path / name for name in ("map.json", "nested.json", "inside.json")),
     ]
     for file in files:
@@ -117,6 +122,12 @@ def test_unmatched_missing_and_empty_rows_are_counted_shown_and_saved(asked, tmp
         ([{"id": "q1", "prediction": p} for p in ANIMALS], "row 3: .* same question as row 2"),
         ([{"id": "q1", "prediction": "a", "confidence": 85}], "row 2: .* from 0 to 1"),
         ([{"id": "q1", "question": "Other?", "prediction": "dog"}], "No row"),
+        ([question(n) | {"blip": "fish"} for n in range(3)], "repeats the right answers.*“blip”"),
+        ([{"id": "q0", "text": question(0)["question"], "answer": "a"}], "repeats the questions"),
+        (
+            [{"id": f"q{n}", "qid": f"q{1 - n}", "prediction": "dog"} for n in range(2)],
+            "both “id” and “qid”",
+        ),
     ],
 )
 def test_an_unclear_file_is_refused_with_its_cause(asked, rows, cause):
@@ -124,10 +135,31 @@ def test_an_unclear_file_is_refused_with_its_cause(asked, rows, cause):
         score(asked, rows)
 
 
-def test_row_numbers_that_count_from_another_start_are_not_matched_one_off(tmp_path):
-    asked = write(tmp_path / "test.csv", pd.DataFrame(map(question, range(9))).drop(columns="id"))
-    with pytest.raises(CmqrError, match="count from 0"):
-        score(asked, [{"id": n, "prediction": said(n)} for n in range(9)])
+@pytest.mark.parametrize("more", [[], ["video"]])
+@pytest.mark.parametrize("first", [0, 1])
+def test_row_numbers_that_count_from_another_start_are_not_matched_one_off(tmp_path, first, more):
+    table = pd.DataFrame(map(question, range(9)))
+    asked = table.assign(id=range(9)) if first else table.drop(columns="id")
+    rows = table[more].assign(id=range(first, first + 9), prediction="dog")
+    with pytest.raises(CmqrError, match=f"mine.csv count from {first}"):
+        score(write(tmp_path / "test.csv", asked), rows)
+
+
+OPTIONS = {f"a{n}": f"{animal}s" for n, animal in enumerate([*ANIMALS, "cow", "hen"])}
+PUBLISHED = {
+    "msrvtt": lambda n: {"video_id": 7010 + n // 2, "category_id": 1, "id": n, "answer": f"x{n}"},
+    "next": lambda n: {"video": 24 + n // 2, "qid": n % 2, "type": "CW", "answer": n} | OPTIONS,
+    "tgif": lambda n: {"gif_name": "g", "vid_id": f"TRANS{n}", "answer": n} | OPTIONS | {"a0": n},
+}
+
+
+@pytest.mark.parametrize("left_out", [[], ["question"]])
+@pytest.mark.parametrize("benchmark", PUBLISHED)
+def test_a_benchmarks_own_rows_with_a_prediction_added_are_matched(tmp_path, benchmark, left_out):
+    table = pd.DataFrame(map(PUBLISHED[benchmark], range(4))).assign(question="what next?")
+    rows = table.assign(prediction=table.answer[[0, 1, 2, 0]].tolist()).drop(columns=left_out)
+    result = score(write(tmp_path / "test.jsonl", table), rows[::-1])
+    assert result.cases.correct.tolist() == [1, 1, 1, 0]
 
 
 @pytest.mark.parametrize("given", [ANIMALS, ["A", "(b)", "C. bird"], [0, 1, 2], [1, 2, 3]])

@@ -91,6 +91,9 @@ def test_the_whole_file_settles_where_numbers_start(tmp_path, video, numbers, an
         ({"a0": 2, "a1": 0, "a2": 1}, [1], "an option's text, or its number"),
         (series("x", "y", "z"), [1, 2], "no options were found in “x”, “y”, “z”"),
         ({}, ["B", "A"], "no options were found"),
+        ({}, ["Option B", "option_2"], "no options were found"),
+        ({}, ["dog", "cat", "man", "B"], "row 5: .*no options were found"),
+        ({"question": "Which? (A) ball (B) stick. Give the letter."}, ["B"], "no options were"),
     ],
 )
 def test_an_unclear_letter_or_number_is_never_guessed(tmp_path, cells, numbers, cause):
@@ -106,10 +109,18 @@ def test_an_unclear_letter_or_number_is_never_guessed(tmp_path, cells, numbers, 
         "answer_text\nv,What is shown?,2",
         "answer\nv,What is shown?,2\nv,Who?,man\nv,Where?,park",
         "answer,options\nv,What is shown?,2,4|3|2",
+        "answer\nv,What is on the shirt?,B" + "\nv,Who?,man" * 60,
     ],
 )
 def test_a_letter_or_number_that_is_the_answer_stays(tmp_path, table):
     assert read(tmp_path, f"video,question,{table}")[0].answer in ("2", "b")
+
+
+def test_a_row_that_lost_its_options_is_named_where_the_others_are_numbered(tmp_path):
+    numbered = ASKED | {"options": THINGS, "answer": 0}
+    rows = [numbered, *[ASKED | {"answer": "dog"}] * 5, ASKED | {"answer": 2}]
+    with pytest.raises(CmqrError, match=r"line 7: .*no options were found"):
+        saved(tmp_path, rows, "q.jsonl")
 
 
 @pytest.mark.parametrize("name", ["q.csv", "q.jsonl", "q.xlsx", "q.parquet"])
@@ -188,6 +199,13 @@ def test_a_time_range_is_read_and_tells_cases_apart(tmp_path, cells, span):
 def test_a_bad_time_range_is_named(tmp_path, start, cause):
     with pytest.raises(CmqrError, match=f"row 2: .*{cause}"):
         saved(tmp_path, [ASKED | {"answer": "left", "start": start, "end": 4}])
+
+
+@pytest.mark.parametrize("column", ["question", "option 2", "answer", "start"])
+def test_a_formulas_error_in_a_workbook_is_neither_text_nor_an_empty_cell(tmp_path, column):
+    row = ASKED | {"option 1": "left", "option 2": "right", "answer": "left", "start": 1, "end": 4}
+    with pytest.raises(CmqrError, match=r"row \d: .*#DIV/0!"):
+        saved(tmp_path, [row | {column: "#DIV/0!"}], "q.xlsx")
 
 
 @pytest.mark.parametrize("name", ["q.csv", "records.json"])

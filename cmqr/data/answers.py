@@ -4,6 +4,7 @@ One row seldom settles that, so it is decided for the whole file.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,10 +22,14 @@ ASKS_FOR_NUMBER = re.compile(
     r"|digits?|amount|total|age|score|floor|level|lane|gear|channel|time|times|hour|rating)\b"
 )
 ASKS_FOR_LETTER = re.compile(r"\b(letters?|grade|note|chord|key|vitamin|initial)\b")
+LISTS_OPTIONS = re.compile(r"\ba[.):].*\bb[.):]", re.DOTALL)
+POINTER = re.compile(r"(option|choice)[ _]?(\d|[a-h])\.?|\(?([a-e])\)?\.?|([0-5])(?:\.0)?")
+STRAY = {"letter": 0.02, "number": 0.5}
+"""The share of a file's answers that may look like this and still be answers in their own right."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class RawQuestion:
     """A row's question, options and answers, as they are written."""
 
     question: str
@@ -85,14 +90,16 @@ class Entry:
         return self.at(int(match[1]) - first) if (match := NUMBER.fullmatch(answer)) else None
 
     @property
-    def points_nowhere(self) -> bool:
-        """Whether the answer looks like an option's letter or number, and nothing asks for one."""
-        if len(self.given[0]) > len("(a)."):
-            return False
-        written, about = self.given[0].casefold(), f"{self.question} {self.type}".casefold()
-        if re.fullmatch(r"\(?[a-e]\)?\.?", written):
-            return not ASKS_FOR_LETTER.search(about)
-        return bool(re.fullmatch(r"[0-5](\.0)?", written)) and not ASKS_FOR_NUMBER.search(about)
+    def pointer(self) -> str | None:
+        """`letter` or `number` if the answer looks like an option's, and nothing asks for one."""
+        if not (match := POINTER.fullmatch(self.given[0].casefold())):
+            return None
+        named, _, letter, _ = match.groups()
+        about = f"{self.question} {self.type}".casefold()
+        if named or LISTS_OPTIONS.search(about):
+            return "letter"
+        kind, asks = ("letter", ASKS_FOR_LETTER) if letter else ("number", ASKS_FOR_NUMBER)
+        return None if asks.search(about) else kind
 
 
 class AnswerKey:
@@ -102,7 +109,7 @@ class AnswerKey:
     """
 
     def __init__(
-        self, entries: Sequence[Entry], columns: Columns, first: int | None, spelt_out: bool
+        self, entries: Sequence[RawQuestion], columns: Columns, first: int | None, spelt_out: bool
     ) -> None:
         self.columns = columns
         self.stated_first = columns.stated_first if first is None else first
@@ -114,14 +121,15 @@ class AnswerKey:
         numbers = [bool(NUMBER.fullmatch(answer)) for _, answer in self.given]
         stated = self.stated_first is not None and not all_text and any(numbers)
         self.as_numbers = not self.spelt_out and (stated or all(numbers))
-        # Among words, the odd 2 or B is an answer in its own right.
-        pointers = sum(entry.points_nowhere for entry in entries)
-        self.points = not self.spelt_out and 2 * pointers > len(entries)
+        pointers = Counter(entry.pointer for entry in entries if not self.spelt_out)
+        self.pointing = {kind for kind in STRAY if pointers[kind] > STRAY[kind] * len(entries)}
+        if self.given and self.as_numbers and not all_text:
+            self.pointing.add("number")
 
-    def __call__(self, entry: Entry) -> tuple[str, ...]:
+    def __call__(self, entry: RawQuestion) -> tuple[str, ...]:
         if entry.options:
             return tuple(self._option(entry, answer) for answer in entry.answers)
-        if self.columns.answer_is_position or (self.points and entry.points_nowhere):
+        if self.columns.answer_is_position or (self.pointing and entry.pointer in self.pointing):
             unknown = self.columns.unknown
             raise CmqrError(
                 f"the answer “{entry.given[0][:40]}” looks like an option's letter or number, but "
@@ -130,7 +138,7 @@ class AnswerKey:
             )
         return entry.answers
 
-    def _option(self, entry: Entry, answer: str) -> str:
+    def _option(self, entry: RawQuestion, answer: str) -> str:
         if self.as_numbers and self._first is not None:
             option = entry.number(answer, self._first)
             rule = f"must number one of the options, from {self._first}"

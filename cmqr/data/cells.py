@@ -54,7 +54,7 @@ def text_of(value: Any, column: str) -> str:
 def code_of(text: str) -> str:
     """A type or a benchmark's number, less the formatting that a spreadsheet may have added."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
-    if re.fullmatch(r"\d{1,3}([ ,]\d{3})+", text):
+    if re.fullmatch(r"\d{1,3}(([ ,]\d{3})+|(\.\d{3}){2,})", text):
         return re.sub(r"\D", "", text)
     return normalise_answer(text) if text[:1].isdecimal() else text
 

@@ -3,14 +3,15 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from cmqr.data.answers import NUMBER, Entry
+from cmqr.data.answers import NUMBER, RawQuestion
+from cmqr.data.cells import list_of
 from cmqr.data.columns import NAMES, quoted
 from cmqr.data.folder import stem, without_extension, without_zeros
 from cmqr.data.question import Question
@@ -22,9 +23,11 @@ NAMING = ("id", "video", "question")
 ROLES = {
     "prediction": "prediction prediction_from_0 prediction_from_1 predictions pred preds predicted "
     "predicted_answer pred_answer prediction_text pred_text model_answer model_prediction "
+    "pred_ans pred_label predicted_label pred_idx pred_index predicted_index prediction_idx "
+    "prediction_index pred_option predicted_option pred_choice predicted_choice generated_answer "
     "model_output model_response response output generated_text generated generation completion "
     "text answer",
-    "confidence": "confidence probability prob conf",
+    "confidence": "confidence confidence_score probability prob conf pred_prob pred_confidence",
     "log_confidence": "log_prob log_probability",
     "no_video": "no_video_prediction no_video_answer no_video no_video_pred prediction_no_video "
     "blind_prediction blind_answer blind",
@@ -34,7 +37,7 @@ ROLES = {
 SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet")
 
 
-class Prediction(NamedTuple):
+class FiledAnswer(NamedTuple):
     answer: str
     confidence: float
     """NaN where the file has none."""
@@ -43,7 +46,7 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True)
 class Predictions:
-    by_question: dict[int, Prediction]
+    by_question: dict[int, FiledAnswer]
     """By the question's position."""
     unmatched: list[str]
     """Each row that belongs to no question: where it is, and what it names."""
@@ -63,9 +66,11 @@ def read_predictions(path: Path, questions: Sequence[Question]) -> Predictions:
             f"{path.name} needs rows with a column named prediction, and either an id or a video "
             f"and a question{f'; it has {quoted(tuple(names))}' * bool(names)}."
         )
-    matcher, unmatched = Matcher(questions, columns), []
+    if "id" in columns:
+        columns["id"] = _id_column(rows, names, questions, path)
+    matcher, unmatched = RowMatcher(questions, columns), []
     owners: dict[int, Row] = {}
-    found: dict[int, Prediction] = {}
+    found: dict[int, FiledAnswer] = {}
     for row in rows:
         try:
             candidates, said = matcher(row), _prediction(row, columns)
@@ -88,16 +93,22 @@ def read_predictions(path: Path, questions: Sequence[Question]) -> Predictions:
             f"{matcher.describe(rows[0])}, and the first question is “{example.id}”, "
             f"“{example.video}”, “{example.text[:60]}”."
         )
-    if matcher.numbered_from_1 and any(row[columns["id"]] == "0" for row in rows):
+    if (first := matcher.other_start(rows)) is not None:
         raise CmqrError(
-            f"The ids in {path.name} count from 0, and the questions' from 1; give both files the "
-            "same id column, or add video and question columns."
+            f"The ids in {path.name} count from {first}, and the questions' from {1 - first}; give "
+            "both files the same id column, or add video and question columns."
         )
     found = _with_options(found, questions, columns["prediction"], path)
+    unread = tuple(name for name in names if name not in columns.values())
+    if copied := _copied(found, questions, columns["prediction"] == "answer" and bool(unread)):
+        raise CmqrError(
+            f"In {path.name}, “{columns['prediction']}” only repeats the {copied}; name the "
+            f"model's column prediction{f' (there is {quoted(unread)})' * bool(unread)}."
+        )
     return Predictions(found, unmatched, columns["prediction"], matcher.by)
 
 
-class Matcher:
+class RowMatcher:
     """Finds the questions that a row could answer.
 
     A video and a question are surer than an id, which may be only a row's number, so they go first.
@@ -108,26 +119,40 @@ class Matcher:
         self._id, self._video, self._question = (columns.get(role, " ") for role in NAMING)
         self.by_text = "video" in columns and "question" in columns
         self.by = "video and question" if self.by_text else "id"
-        self._ids = _index(without_zeros(each.id) for each in questions if "id" in columns)
-        self._texts = _index((_stem(each.video), each.words) for each in questions if self.by_text)
+        named = list(_namings(questions))
+        self._ids = _index((n, without_zeros(name)) for n, _, name in named if "id" in columns)
+        self._ids_in_video = _index(
+            (n, (_stem(video), without_zeros(name)))
+            for n, video, name in (named if "id" in columns and "video" in columns else ())
+        )
+        self._texts = _index(
+            (n, (_stem(video), questions[n].words)) for n, video, _ in named if self.by_text
+        )
 
-    @property
-    def numbered_from_1(self) -> bool:
-        """Whether ids alone decide, and the questions' are only their rows' numbers."""
-        ids = (each.id == str(number) for number, each in enumerate(self.questions, 1))
-        return "video" not in self.columns and all(ids)
+    def other_start(self, rows: Sequence[Row]) -> int | None:
+        """0 or 1, if ids decide, and both files only number their rows, from different starts."""
+        count = len(self.questions)
+        if self.by_text or not self._ids.keys() <= set(map(str, range(count + 1))):
+            return None
+        given = {without_zeros(row[self._id]) for row in rows}
+        first, last = "0", str(count)
+        if first in given and first not in self._ids and last in self._ids:
+            return 0
+        shifted = last in given and last not in self._ids and first in self._ids
+        return 1 if shifted and first not in given else None
 
     def __call__(self, row: Row) -> list[int]:
         video, text, name = row[self._video], row[self._question], row[self._id]
         found = self._texts.get((_stem(video), split_words(text)), []) if text else []
         if len(found) == 1:
             return found
-        same_id = self._ids.get(without_zeros(name), [])
-        if len(same_id) == 1 and not (video or text):
+        if video:
+            same_id = self._ids_in_video.get((_stem(video), without_zeros(name)), [])
+        else:
+            same_id = self._ids.get(without_zeros(name), [])
+        same_id = same_id if name else []
+        if len(same_id) == 1 and not text:
             return same_id
-        same_id = [
-            n for n in same_id if not video or _stem(self.questions[n].video) == _stem(video)
-        ]
         if not found and text and not self._holds_question(text, same_id):
             return []
         found = [n for n in found if n in same_id] or found or same_id
@@ -152,11 +177,52 @@ class Matcher:
         return ", ".join(f"“{row[self.columns[role]][:80]}”" for role in roles)
 
 
-def _index(keys: Iterable[Hashable]) -> dict[Hashable, list[int]]:
-    index = defaultdict(list)
-    for number, key in enumerate(keys):
-        index[key].append(number)
+def _namings(questions: Sequence[Question]) -> Iterator[tuple[int, str, str]]:
+    """Each question's position with its video and id, and again as its benchmark writes those."""
+    for number, question in enumerate(questions):
+        yield number, question.video, question.id
+        if question.listed_as:
+            yield number, question.listed_as[0], question.listed_as[1] or question.id
+
+
+def _index(keyed: Iterable[tuple[int, Hashable]]) -> dict[Hashable, list[int]]:
+    index: dict[Hashable, list[int]] = defaultdict(list)
+    for number, key in keyed:
+        if number not in index[key][-1:]:
+            index[key].append(number)
     return index
+
+
+def _id_column(
+    rows: Sequence[Row], names: Sequence[str], questions: Sequence[Question], path: Path
+) -> str:
+    """Of `id`, `question_id` and the like, the one that names most of the questions."""
+    first, *others = columns = _named("id", names)
+    if not others:
+        return first
+    known = {without_zeros(name) for *_, name in _namings(questions)}
+    ids = {column: [without_zeros(row[column]) for row in rows] for column in columns}
+    fits = {column: len(known.intersection(ids[column])) for column in columns}
+    best, second, *_ = sorted(columns, key=lambda column: -fits[column])
+    decides = not (_named("video", names) and _named("question", names))
+    if decides and fits[best] == fits[second] > 0 and ids[best] != ids[second]:
+        raise CmqrError(
+            f"In {path.name}, both “{best}” and “{second}” could be the questions' ids; "
+            "keep one of them."
+        )
+    return best
+
+
+def _copied(
+    found: dict[int, FiledAnswer], questions: Sequence[Question], may_be_truth: bool
+) -> str | None:
+    """What the predictions are a copy of, if a column of the question file was taken for them."""
+    if all(split_words(said.answer) == questions[n].words for n, said in found.items()):
+        return "questions"
+    firsts = ((n, re.split(r"[|;\n]", said.answer)[0]) for n, said in found.items())
+    if may_be_truth and all(normalise_answer(first) in questions[n].answers for n, first in firsts):
+        return "right answers"
+    return None
 
 
 @lru_cache(maxsize=2**16)
@@ -164,13 +230,16 @@ def _stem(video: str) -> str:
     return without_zeros(stem(video))
 
 
-def _roles(names: Sequence[str]) -> dict[str, str]:
+def _named(role: str, names: Sequence[str]) -> list[str]:
+    """The columns that could have this role, the likeliest first."""
     present = {name.replace("_", ""): name for name in names}
-    return {
-        role: found[0]
-        for role, known in ROLES.items()
-        if (found := [present[n] for n in known.replace("_", "").split() if n in present])
-    }
+    # TGIF-QA's vid_id is a question's id.
+    known = ROLES[role] + " vid_id" * (role == "id" and "gifname" in present)
+    return [present[name] for name in known.replace("_", "").split() if name in present]
+
+
+def _roles(names: Sequence[str]) -> dict[str, str]:
+    return {role: found[0] for role in ROLES if (found := _named(role, names))}
 
 
 def _fit(names: list[str]) -> int:
@@ -179,14 +248,24 @@ def _fit(names: list[str]) -> int:
     return len(roles) if named and "prediction" in roles else 0
 
 
-def _prediction(row: Row, columns: dict[str, str]) -> Prediction:
+def _prediction(row: Row, columns: dict[str, str]) -> FiledAnswer:
     confidence = math.nan
     if "confidence" in columns:
         confidence = _probability(row[columns["confidence"]], columns["confidence"], False)
     elif "log_confidence" in columns:
         confidence = _probability(row[columns["log_confidence"]], columns["log_confidence"], True)
-    blind = row[columns["no_video"]] if "no_video" in columns else None
-    return Prediction(row[columns["prediction"]], confidence, blind or None)
+    blind = _said(row, columns["no_video"]) if "no_video" in columns else None
+    return FiledAnswer(_said(row, columns["prediction"]), confidence, blind or None)
+
+
+def _said(row: Row, column: str) -> str:
+    """Decoding a batch of one gives a list of one answer, and files often keep it so."""
+    cell = row.cells.get(column)
+    if isinstance(cell, list) or (isinstance(cell, str) and cell.startswith(("['", '["'))):
+        with suppress(CmqrError):
+            if len(items := list_of(cell, column)) == 1:
+                return items[0]
+    return row[column]
 
 
 def _probability(text: str, column: str, logarithm: bool) -> float:
@@ -201,11 +280,11 @@ def _probability(text: str, column: str, logarithm: bool) -> float:
 
 
 def _with_options(
-    found: dict[int, Prediction], questions: Sequence[Question], column: str, path: Path
-) -> dict[int, Prediction]:
+    found: dict[int, FiledAnswer], questions: Sequence[Question], column: str, path: Path
+) -> dict[int, FiledAnswer]:
     """An option's letter or number becomes its text. Anything else stays as it was written."""
     entries = {
-        n: Entry("", "", questions[n].options, (), "") for n in found if questions[n].options
+        n: RawQuestion("", "", questions[n].options, (), "") for n in found if questions[n].options
     }
     given = [
         (entry, normalise_answer(said))
@@ -215,13 +294,13 @@ def _with_options(
     ]
     first = _first_number(given, column, path)
 
-    def option(entry: Entry, said: str) -> str:
+    def option(entry: RawQuestion, said: str) -> str:
         answer = normalise_answer(said)
         numbered = None if first is None else entry.number(answer, first)
         return numbered or entry.text(answer) or entry.letter(answer) or said
 
     return found | {
-        n: Prediction(
+        n: FiledAnswer(
             option(entry, found[n].answer),
             found[n].confidence,
             (blind := found[n].no_video) and option(entry, blind),
@@ -230,7 +309,7 @@ def _with_options(
     }
 
 
-def _first_number(given: list[tuple[Entry, str]], column: str, path: Path) -> int | None:
+def _first_number(given: list[tuple[RawQuestion, str]], column: str, path: Path) -> int | None:
     """What the file counts options from, or None if its numbers are answers in their own right."""
     if stated := re.search(r"from_?([01])$", column):
         return int(stated[1])

@@ -63,6 +63,8 @@ class Question:
     written: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """The answer and options in the file's own spelling, where that differs. `key` is made of
     these, so that a better reading of a cell never parts a case from its tags."""
+    listed_as: tuple[str, str] | None = field(default=None, compare=False, repr=False)
+    """The video and id in a benchmark's own file, where they differ from those above."""
 
     @property
     def answers(self) -> tuple[str, ...]:

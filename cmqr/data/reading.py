@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from cmqr.data.answers import AnswerKey, Entry
+from cmqr.data.answers import AnswerKey, RawQuestion
 from cmqr.data.cells import SEPARATORS, code_of, list_of, seconds_of
 from cmqr.data.columns import Columns, fit, quoted
 from cmqr.data.formats import format_of
@@ -44,7 +44,10 @@ def read_questions(path: str | Path) -> list[Question]:
             entries.append(_entry(row, columns, separators))
         key = AnswerKey(entries, columns, form.first_option, form.spelt_out)
         for number, (row, entry) in enumerate(zip(rows, entries, strict=True), 1):
-            question = form.amend(_question(row, columns, entry, key, str(number), form.name), row)
+            plain = _question(row, columns, entry, key, str(number), form.name)
+            question = form.amend(plain, row)
+            if (question.video, question.id) != (plain.video, plain.id):
+                question = replace(question, listed_as=(plain.video, row[columns["id"]]))
             _check_number(question)
             questions.append(question if question.id else replace(question, id=str(number)))
     except CmqrError as error:
@@ -65,7 +68,7 @@ def _answer_separators(path: Path, rows: list[Row], columns: Columns) -> str:
     return "|\n" if path.suffix.lower().startswith(".json") and 100 * uses < len(rows) else "|\n;"
 
 
-def _entry(row: Row, columns: Columns, answer_separators: str) -> Entry:
+def _entry(row: Row, columns: Columns, answer_separators: str) -> RawQuestion:
     def listed(role: str, separators: str = SEPARATORS) -> tuple[str, ...]:
         return list_of(row.cells.get(columns[role]), columns[role], separators)
 
@@ -78,15 +81,20 @@ def _entry(row: Row, columns: Columns, answer_separators: str) -> Entry:
     given = tuple(filter(None, (*listed("answer", answer_separators), *listed("answers"))))
     if not given:
         raise CmqrError(f"“{columns.roles.get('answer', columns['answers'])}” is empty.")
-    if SHEET_ERROR.fullmatch(given[0]):
-        raise CmqrError(f"the answer is a formula's error, {given[0]}.")
+    for what, cells in (
+        ("the question", [question]),
+        ("an option", options),
+        ("the answer", given),
+    ):
+        if error := next(filter(SHEET_ERROR.fullmatch, cells), None):
+            raise CmqrError(f"{what} is a formula's error, {error}.")
     is_list = isinstance(row.cells.get(columns["answer"]), list | dict)
     cell = "" if is_list else row[columns["answer"]]
-    return Entry(question, code_of(row[columns["type"]]), options, given, cell)
+    return RawQuestion(question, code_of(row[columns["type"]]), options, given, cell)
 
 
 def _question(
-    row: Row, columns: Columns, entry: Entry, key: AnswerKey, number: str, benchmark: str
+    row: Row, columns: Columns, entry: RawQuestion, key: AnswerKey, number: str, benchmark: str
 ) -> Question:
     accepted = key(entry)
     answer, *others = dict.fromkeys(map(normalise_answer, accepted))

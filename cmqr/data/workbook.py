@@ -42,7 +42,7 @@ def _shown(cell: Any) -> Any:
         return f"{clock}:{seconds:02g}" if "s" in cell.number_format.lower() else clock
     if isinstance(value, int | float) and cell.number_format.endswith("%"):
         return f"{100 * value:g}%"
-    return None if cell.data_type == "e" else value
+    return value
 
 
 def read_parquet(path: Path) -> list[dict[str, Any]]:
