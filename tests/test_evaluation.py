@@ -10,6 +10,7 @@ import pytest
 import cmqr
 from cmqr import CmqrError
 from cmqr.adapters.network.explainer import NetworkExplainer
+from cmqr.commands.terminal import print_tables
 from cmqr.data.folder import VideoFolder
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.browsing import Browser, CaseFilter
@@ -142,6 +143,13 @@ def test_a_spreadsheet_never_runs_anyones_text():
     assert rows == [[text, "-1.5"] for text in ("'=1+1", "' @x", "'-2", "a=b", "'+a | b")]
 
 
+def test_a_spreadsheet_keeps_lines_and_gets_no_control_character():
+    cells = ["one\r\ntwo", "\x1b[31mred\0", "\t=1", ["a\x07", "caf\udce9"], "café 颜色"]
+    content = to_csv(pd.DataFrame({"text": cells})).decode("utf-8-sig")
+    found = [text for (text,) in csv.reader(io.StringIO(content))][1:]
+    assert found == ["one\ntwo", "�[31mred�", "' =1", "a� | caf�", "café 颜色"]
+
+
 def tables_of(summary):
     return {table.title: table for table in evaluation_tables(summary)}
 
@@ -214,11 +222,13 @@ def test_cautions_are_a_slice_that_survives_saving(tmp_path):
     assert "<td>guess</td>" in evaluation_report(summary)
 
 
-def test_the_terminal_says_when_it_shortens_a_table_and_the_report_has_every_row():
+def test_the_terminal_says_when_it_shortens_a_table_and_the_report_has_every_row(capsys):
     summary = Analysis(run_of(30, type=[f"kind{n:02}" for n in range(30)])).summary
     table = tables_of(summary)["By type"]
     assert (len(table.rows), len(summary["slices"]["type"])) == (24, 30)
-    assert "24 largest of 30" in table.note
+    print_tables(table)
+    assert table.note == "These are the 24 largest of 30."
+    assert f"{table.note} --json and --report have all." in capsys.readouterr().out
     assert "<td>kind29</td>" in evaluation_report(summary)
 
 

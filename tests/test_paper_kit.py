@@ -40,13 +40,29 @@ def test_a_function_is_compared_with_a_checkpoint_from_python(result):
 
 def test_latex_has_every_table_with_users_text_escaped(result):
     latex = result.to_latex()
-    assert latex.count(r"\begin{tabular}") == latex.count(r"\end{table}") == len(result.tables)
+    assert latex.count(r"\begin{tabular}") == latex.count(r"\end{table") == len(result.tables)
     assert r"\textless{}b\textgreater{}red\_\$ & " in result.to_latex("by type")
     assert not re.search(r"(?<!\\)[%_#]", latex.split("\n", 1)[1])
     odd = to_latex([Table("t", ("a", "b"), [("[x] \\input{y}", "-1.5")])])
     assert r"{[}x{]} \textbackslash{}input\{y\} & $-$1.5 \\" in odd
     with pytest.raises(CmqrError, match="By type"):
         result.to_latex("by colour")
+
+
+def test_latex_gives_pdflatex_no_character_that_stops_it():
+    latex = to_latex([Table("t", ("a",), [("café--Łódź ≥ 颜色",)])])
+    assert r"café-{}-Łódź $\geq$ \ifdefined\Umathchar{颜色}\else{[U+989C U+8272]}\fi" in latex
+
+
+def test_a_wide_table_wraps_within_the_page_and_a_long_one_is_continued():
+    assert r"\begin{table}" in to_latex([Table("t", ("a", "b"), [("dog", "1")])])
+    rows = [(f"row{n} " + "a long sentence " * 9, "50.0% (25.0% to 75.0%)") for n in range(40)]
+    latex = to_latex([Table("t", ("a", "the_predictions_of_a_model.csv"), rows)])
+    words, figures = map(float, re.findall(r"dimexpr([\d.]+)", latex)[:2])
+    assert (0.99 < words + figures <= 1, words > 2 * figures > 0.5) == (True, True)
+    assert latex.count("t, continued.") + 1 == latex.count(r"\begin{table*}") > 2
+    assert re.findall(r"row(\d+)", latex) == [str(n) for n in range(40)]
+    assert r"the\_\allowbreak{}predictions" in latex
 
 
 def test_a_row_has_the_question_the_truth_each_answer_and_each_scene(result):

@@ -1,7 +1,7 @@
 """What an audit finds."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -97,7 +97,7 @@ class Audit:
         return TypeAdapter(cls).validate_python(stored | {"about": stored})
 
     def to_latex(self) -> str:
-        return to_latex([audit_table(self)])
+        return to_latex([_paper_table(self)])
 
     def to_dict(self) -> dict[str, Any]:
         parts = asdict(self)
@@ -132,3 +132,17 @@ def audit_table(audit: Audit) -> Table:
     title = f"Audit of {audit.about['checkpoint']} on {audit.about['dataset']}"
     note = " ".join([*set_apart(audit.about), *audit.skipped])
     return Table(title, ("test", "n", "model (95% interval)", "controls"), rows, note)
+
+
+def _paper_table(audit: Audit) -> Table:
+    """Each control has a row of its own, as a page is too narrow for them beside the test."""
+    rows: list[tuple[str, ...]] = []
+    for each in audit.findings:
+        rows.append((each.name, f"{each.count:,}", each.figure.text(each.form), ""))
+        for name, control in each.controls.items():
+            gap = each.differences[name].text("+" + each.form) if name in each.differences else ""
+            rows.append((f"– {name}", "", control.text(each.form), gap))
+        if each.chance is not None:
+            rows.append(("– chance", "", f"{each.chance:{each.form}}", ""))
+    columns = "test, and its controls", "n", "with 95% interval", "the model minus this"
+    return replace(audit_table(audit), columns=columns, rows=rows)

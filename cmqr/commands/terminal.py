@@ -23,7 +23,8 @@ def print_tables(*tables: Table) -> None:
             drawn.add_row(*map(printable_lines, row))
         console.print(printable(table.title), style="bold")
         console.print(drawn)
-        console.print(printable_lines(table.note) + "\n" * bool(table.note))
+        note = table.note + " --json and --report have all." * table.shortened
+        console.print(printable_lines(note) + "\n" * bool(note))
 
 
 def print_evaluation(summary: dict[str, Any]) -> None:

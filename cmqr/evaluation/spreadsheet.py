@@ -4,15 +4,20 @@ import re
 
 import pandas as pd
 
-FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+from cmqr.support.printable import printable_lines
+
+FORMULA = re.compile(r"\s*[=+\-@]")
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Text loses its control characters, and gains an apostrophe if it would run as a formula."""
 
     def as_text(value: object) -> object:
         value = " | ".join(value) if isinstance(value, list) else value
-        return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+        if not isinstance(value, str):
+            return value
+        text = value if value.isprintable() else printable_lines(value.replace("\r\n", "\n"))
+        return f"'{text}" if FORMULA.match(text) else text
 
     return table.map(as_text).to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 

@@ -21,6 +21,7 @@ class Table:
     columns: tuple[str, ...]
     rows: Sequence[tuple[str, ...]]
     note: str = ""
+    shortened: bool = False
 
 
 def _counted(count: int, noun: str) -> str:
@@ -113,7 +114,7 @@ class SliceColumns:
 def _cut(rows: Sequence[Any], most: int | None, which: str) -> str:
     if most is None or len(rows) <= most:
         return ""
-    return f"These are the {most} {which} of {len(rows):,}; --json and --report have all."
+    return f"These are the {most} {which} of {len(rows):,}."
 
 
 def _slice_table(
@@ -121,7 +122,7 @@ def _slice_table(
 ) -> Table:
     note = f"{SLICE_NOTES.get(name, '')} {_cut(rows, most, 'largest')}".strip()
     cells = [(row["name"], *columns.cells(row)) for row in rows[:most]]
-    return Table(f"By {name}", (name, *columns.names), cells, note)
+    return Table(f"By {name}", (name, *columns.names), cells, note, len(cells) < len(rows))
 
 
 def _matching_tables(about: dict[str, Any] | None, most: int | None) -> Iterator[Table]:
@@ -132,7 +133,7 @@ def _matching_tables(about: dict[str, Any] | None, most: int | None) -> Iterator
         ):
             rows = about["matching"][key]
             cells, note = [(each,) for each in rows[:most]], _cut(rows, most, "first")
-            yield Table(f"{title} {about['checkpoint']}", (column,), cells, note)
+            yield Table(f"{title} {about['checkpoint']}", (column,), cells, note, bool(note))
 
 
 def evaluation_tables(
