@@ -10,9 +10,11 @@ from cmqr.adapters.network.draws import draw_scenes
 from cmqr.adapters.network.probe import NetworkProbe
 from cmqr.audit.deletion import kept_units, probabilities_with
 from cmqr.explain.attribution import attribute
+from cmqr.explain.describing import _stands_out
 from cmqr.explain.shapley import shapley_values
 from cmqr.inference.predictor import Predictor
 from cmqr.model import Overrides
+from cmqr.support.progress import Abandoned, abandoned_when
 from tests.known_cause import CLIP, REGION, probe
 from tests.networks import inputs, mask, network
 
@@ -115,6 +117,18 @@ def test_deleting_by_attention_loses_the_answer_at_once_and_in_reverse_order_las
     )
     assert by_attention.tolist() == pytest.approx([YES, BLIND, BLIND, BLIND], abs=1e-5)
     assert reversed_.tolist() == pytest.approx([YES] * 4, abs=1e-5)
+
+
+@pytest.mark.parametrize(("best", "stands_out"), [((0.5, 0.47), True), ((0.13, 0.13), False)])
+def test_whether_clips_stand_out_goes_by_their_scores_even_if_all_are_picked(best, stands_out):
+    asked = replace(probe(), overrides=Overrides(k=8))
+    asked.network.prior = torch.tensor([[*best, *[(1 - sum(best)) / 6] * 6]]).log()
+    assert (asked.scene.sum(), _stands_out(asked)) == (8, stands_out)
+
+
+def test_a_search_that_nobody_waits_for_stops():
+    with abandoned_when(lambda: True), pytest.raises(Abandoned):
+        probe().answers_with(mask(0, 1))
 
 
 def test_noise_spreads_the_picks_and_none_leaves_them():

@@ -1,18 +1,26 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
+import cmqr
 from cmqr import CmqrError
 from cmqr.audit import Audit, audit
+from cmqr.audit.faithfulness import untrained
+from cmqr.audit.pixels import CENTRE, MOVED, Greying
 from cmqr.audit.pointing import Mosaic, plan_trials, pointing_test, share_in_tile
 from cmqr.audit.when import needle_test, overlap
 from cmqr.data.examples import Examples
+from cmqr.data.folder import VideoFolder
+from cmqr.data.question import Question
 from cmqr.model.records import CoAttentionMaps
 from cmqr.support.progress import silent
-from cmqr.video import Sampling
-from tests.planted import COLOUR, COLOURS, data, facts
+from cmqr.video import Sampling, VideoFile
+from tests import black_boxes as boxes
+from tests.networks import network
+from tests.planted import COLOUR, COLOURS, data, facts, write_video
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +53,31 @@ def test_the_audit_finds_the_planted_cause(tiny, planted):
     assert found.value("deletion, clips") < by_name["deletion, clips"].controls["random"].value
     assert found.to_dict()["pointing"] is None
     assert Audit.from_dict(found.to_dict()).findings == found.findings
+    blind = by_name["accuracy"]
+    gap = blind.figure.value - blind.controls["no video"].value
+    assert blind.differences["no video"].value == pytest.approx(gap)
+    assert re.search(rf"– no video .*\+{100 * gap:.1f}", found.to_latex())
+    assert "two untrained networks" in by_name["random weights, LGCAM local"].controls
+
+
+def test_an_untrained_network_keeps_no_learned_tensor():
+    trained = network("ordered")
+    learned = dict(trained.named_parameters())
+    fresh = dict(untrained(trained, seed=1).named_parameters())
+    assert fresh.keys() == learned.keys()
+    assert [name for name in fresh if (fresh[name] == learned[name]).any()] == []
+
+
+def test_greying_the_pixels_tells_a_true_map_from_the_centre_and_from_itself_moved(tmp_path):
+    model = cmqr.wrap(boxes.sees_red, answers=["yes", "no"])
+    point = model.ask(VideoFile(boxes.write_video(tmp_path / "patch.mp4")), boxes.QUESTION)
+    rows, columns = torch.meshgrid(torch.arange(8), torch.arange(8), indexing="ij")
+    true = -((rows - boxes.ROW) ** 2 + (columns - boxes.COLUMN) ** 2).expand(8, 8, 8)
+    greying = Greying(model)
+    greying.measure(point, [boxes.CLIP], {"true map": true, "false map": true.mT}, video=0)
+    found, false = greying.findings()
+    assert (found.figure.value, false.figure.value) == pytest.approx((0.85, 0), abs=1e-4)
+    assert {name: each.value for name, each in found.controls.items()} == {CENTRE: 0, MOVED: 0}
 
 
 def test_an_audit_of_only_training_videos_is_refused(tiny, planted):
@@ -121,17 +154,17 @@ def test_grounding_overlap_on_paper():
     assert overlap(scores, 3, 8, ((2, 6), (7, 8))) == pytest.approx((1 / 5, 1 / 2))
 
 
-def test_the_audit_watches_each_questions_range_and_takes_any_accepted_answer(tiny, planted):
-    questions, library = data(planted)
+def test_the_audit_watches_each_questions_range_and_takes_any_accepted_answer(tiny, tmp_path):
+    # Under one name the videos differ only in their squares, so their empty halves are alike.
+    for colour in COLOURS:
+        write_video(tmp_path / colour / "same.mp4", colour, squares=2, clip=1)
 
-    def accuracy(with_squares):
+    def accuracy(span):
         asked = [
-            replace(q, span=(half, half + 1.0), answer="never said", also_right=(q.answer,))
-            for q in questions[:36]
-            for half in [float((facts(q.video)[2] // 4) ^ (not with_squares))]
-            if q.text == COLOUR
+            Question(colour, f"{colour}/same", COLOUR, "unsaid", also_right=(colour,), span=span)
+            for colour in COLOURS
         ]
-        return audit(tiny, asked, library, sample=1).value("accuracy")
+        return audit(tiny, asked, VideoFolder([tmp_path]), sample=1).value("accuracy")
 
-    assert accuracy(with_squares=True) > 0.9
-    assert accuracy(with_squares=False) < 0.65
+    assert accuracy((0.0, 1.0)) == 1
+    assert accuracy((1.0, 2.0)) < 0.34

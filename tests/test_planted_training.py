@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 import cmqr
 from cmqr.evaluation.run import evaluate
 from cmqr.training.presets import Preset
@@ -9,13 +11,25 @@ from cmqr.training.run import Splits, train
 from tests.planted import COLOUR, PRESET, data, facts, train_on
 
 
-def test_counting_is_learnt_with_selection_and_the_front_door_on(planted, tmp_path):
-    taught = "model.selector=ordered", "training.order=0", "training.part_epochs=3"
-    model = train_on(planted, tmp_path, *taught, "training.epochs=30").config.model
+@pytest.mark.parametrize(
+    ("selector", "least"),
+    [
+        (("model.selector=ordered", "training.order=0", "training.part_epochs=3"), 0.9),
+        # It learns from the count head, which learns from its picks, so it must explore for longer.
+        # Four seeds score from 0.88 to 1.
+        (("model.selector=joint", "training.settled=0.6"), 0.78),
+    ],
+    ids=["ordered", "joint"],
+)
+def test_counting_is_learnt_with_selection_and_the_front_door_on(
+    planted, tmp_path, selector, least
+):
+    model = train_on(planted, tmp_path, *selector, "training.epochs=30").config.model
     assert model.selection and model.front_door
-    cases = evaluate(cmqr.load(tmp_path), *data(planted))[0].cases.query("task == 'count'")
-    assert cases.correct.mean() > 0.9
-    assert cases.no_video_correct.mean() < 0.65
+    by_task = evaluate(cmqr.load(tmp_path), *data(planted))[0].cases.groupby("task")
+    assert set(by_task.groups) == {"open", "choice", "count"}
+    assert by_task.correct.mean().min() > least
+    assert by_task.no_video_correct.mean().max() < 0.65
 
 
 def test_a_range_is_what_is_watched_and_any_accepted_answer_is_learnt(planted, tmp_path):

@@ -9,18 +9,20 @@ import pytest
 import cmqr
 from cmqr import CmqrError
 from cmqr.adapters.network.explainer import NetworkExplainer
+from cmqr.data.table import read_json
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.marks import Marks
 from cmqr.evaluation.run import load_run
 from cmqr.video import Stored
 from tests.runs import run_of
 
-RELEASED = sorted((Path(__file__).parent / "formats").iterdir())
+FORMATS = Path(__file__).parent / "formats"
 
 
-@pytest.fixture(params=RELEASED, ids=lambda folder: folder.name)
+@pytest.fixture
 def stored(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "stored")
+    """Version 1 of every format. Later versions have samples of only those that moved on."""
+    return shutil.copytree(FORMATS / getattr(request, "param", "v1"), tmp_path / "stored")
 
 
 def test_a_run_its_checkpoint_and_its_features_give_the_predictions_that_were_saved(stored):
@@ -49,14 +51,21 @@ def test_tags_and_notes_open_and_still_belong_to_their_question(stored):
     assert marks.by_case("note") == {question.key: ["See clip 3."]}
 
 
-def test_a_run_keeps_every_stored_value_and_can_be_analysed_and_saved_again(stored):
+@pytest.mark.parametrize(
+    ("stored", "cautions"), [("v1", ["none"]), ("v2", ["guess", "none"])], indirect=["stored"]
+)
+def test_a_run_keeps_every_stored_value_and_can_be_analysed_and_saved_again(stored, cautions):
     run = load_run(stored / "run")
     lines = (stored / "run/predictions.jsonl").read_text().splitlines()
     now = json.loads(run.cases.to_json(orient="records"))
     assert all(
         json.loads(line).items() <= row.items() for line, row in zip(lines, now, strict=True)
     )
-    assert [row["name"] for row in Analysis(run).summary["slices"]["caution"]] == ["none"]
+    assert [row["name"] for row in Analysis(run).summary["slices"]["caution"]] == cautions
+    assert (run.scoring, run.unreadable) == (
+        "exact",
+        read_json(stored / "run/run.json")["unreadable"],
+    )
     assert Analysis(load_run(run.save(stored / "again").folder)).summary == Analysis(run).summary
 
 
@@ -68,6 +77,7 @@ def test_adding_a_tag_keeps_those_that_were_stored(stored):
     assert marks.by_case("tag") == {case.case: ["blurry", "dark"]}
 
 
+@pytest.mark.parametrize("stored", ["v1", "v2"], indirect=True)
 @pytest.mark.parametrize("lines", [0, 1, 2])
 def test_a_released_run_that_lost_lines_is_refused(stored, lines):
     path = stored / "run/predictions.jsonl"

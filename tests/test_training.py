@@ -42,17 +42,6 @@ def test_the_whole_network_learns_the_planted_colour_and_needs_the_video_for_it(
     assert cases.no_video_correct.mean() < 0.65
 
 
-def test_each_head_learns_the_planted_rule_and_needs_the_video_for_it(planted, tmp_path):
-    # While a selector explores, it shows the count head mostly empty clips, and slows it down.
-    plain = "model.front_door=false", "model.selection=false"
-    train_on(planted, tmp_path / "heads", *plain, "training.epochs=30")
-    cases = evaluate(cmqr.load(tmp_path / "heads"), *data(planted))[0].cases
-    by_task = cases.groupby("task")
-    assert set(by_task.groups) == {"open", "choice", "count"}
-    assert by_task.correct.mean().min() > 0.9
-    assert by_task.no_video_correct.mean().max() < 0.65
-
-
 def test_dcn_learns_the_planted_rule_on_a_resnet_and_shows_the_views_that_it_has(planted, tmp_path):
     from transformers import ResNetConfig, ResNetModel
 
