@@ -6,14 +6,17 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from cmqr.data.mentions import Mentions
 from cmqr.data.things import THINGS, things_in
 
-RATE, SECONDS, NEEDLE, NEEDLES = 25, 300, 8, 8
+SECONDS, NEEDLE, NEEDLES = 300, 8, 8
+RATE = 5
+"""The sample's videos have three frames a second, so a higher rate would show nothing more."""
 NAMES = [thing for thing in THINGS if thing != "camera"]
 """People speak to a camera far more often than one is seen."""
-KEY_FRAMES = {"default": "", "sparse": "scenecut=0"}
+KEY_FRAMES = {"default": "scenecut=40", "sparse": "scenecut=0"}
 """x264's own, at cuts and at least every 10 s; and every 10 s, whatever is shown."""
 DRIFT = 32
 _OUT_OF_SIGHT = """
@@ -97,23 +100,24 @@ def _length(path):
         return container.duration / av.time_base
 
 
-def write_reel(reel, path, key_frames, size=(320, 240), drift=0):
+def write_reel(reel, path, key_frames, size=(320, 240), rate=RATE, drift=0):
     """With `drift`, the picture pans by that many pixels and back, so that no frame is a copy."""
     if path.exists():
         return path
     draft, (width, height), number = path.with_suffix(".part"), size, 0
+    scaler = VideoReformatter()
     with av.open(draft, "w", "mp4") as target:
-        options = {"preset": "veryfast", "x264-params": KEY_FRAMES[key_frames]}
-        stream = target.add_stream("libx264", RATE, options, width=width, height=height)
+        settings = f"keyint={10 * rate}:{KEY_FRAMES[key_frames]}"
+        options = {"preset": "veryfast", "x264-params": settings}
+        stream = target.add_stream("libx264", rate, options, width=width, height=height)
         for file, start, count in reel.pieces:
             with av.open(file) as source:
                 frames = list(source.decode(video=0))
             times = [frame.time for frame in frames]
-            shown = (
-                np.searchsorted(times, start + np.arange(count) / RATE, side="right").clip(1) - 1
-            )
+            wanted = start + np.arange(count * rate // RATE) / rate
+            shown = np.searchsorted(times, wanted, side="right").clip(1) - 1
             for index, repeats in zip(*np.unique(shown, return_counts=True), strict=True):
-                planes = _planes(frames[index].reformat(width + drift, height, "yuv420p"))
+                planes = _planes(scaler.reformat(frames[index], width + drift, height, "yuv420p"))
                 for _ in range(repeats):
                     shift = abs(number % (drift + 1) - drift // 2)
                     luma, *chroma = planes

@@ -218,3 +218,12 @@ def test_where_key_frames_are_frequent_nothing_else_is_decoded():
     is_key = np.arange(9000) % 60 == 0
     stops = survey(Timeline("", np.arange(9000) / 29.97, 9000 / 29.97, is_key, False))
     assert (is_key[stops.frames].all(), len(stops.frames) <= 50, len(stops.cuts)) == (True, True, 0)
+
+
+def test_a_phone_whose_frame_rate_varies_makes_no_cuts():
+    rates = np.random.default_rng(0).choice([15, 24, 29, 30, 30, 31], 120)
+    times = np.concatenate([second + np.arange(rate) / rate for second, rate in enumerate(rates)])
+    is_key = times % 1 == 0
+    assert not len(survey(Timeline("", times, 120, is_key, False)).cuts)
+    is_key[cut := np.searchsorted(times, 60.5)] = True
+    assert times[cut] in survey(Timeline("", times, 120, is_key, False)).cuts

@@ -13,6 +13,8 @@ WIDEST_GAP, NARROWEST_GAP = 8.01, 2.0
 GAPS = 36
 """A video is crossed in this many, where those limits allow."""
 STOPS_A_GAP = 4 / 3
+OFF_BEAT = 0.1
+"""Seconds by which a key frame may miss the beat, as a camera's do."""
 
 Seconds = Float[np.ndarray, " _"]
 
@@ -36,19 +38,24 @@ def survey(timeline: Timeline, span: tuple[float, float] | None = None) -> Surve
     inside = (start <= timeline.times) & (timeline.times < end)
     # A folder of pictures marks no key frames, and any of its frames is as cheap as another.
     keys = timeline.times[inside & (timeline.is_key | ~timeline.is_key.any())]
-    cuts = timeline.times[inside & _is_cut(timeline.is_key)]
+    cuts = timeline.times[inside & _is_cut(timeline)]
     times = _cover(keys, start, end, gap)
     spare = math.ceil(STOPS_A_GAP * (end - start) / gap) - len(times)
     times = np.union1d(times, _most_telling(keys, cuts, times, end)[: max(spare, 0)])
     return Survey(start, end, times, timeline.shown_at(times), cuts)
 
 
-def _is_cut(is_key: Bool[np.ndarray, " frame"]) -> Bool[np.ndarray, " frame"]:
-    """An encoder writes key frames at a steady beat, and breaks it where the picture changes."""
-    keys, is_cut = np.flatnonzero(is_key), np.zeros_like(is_key)
+def _is_cut(timeline: Timeline) -> Bool[np.ndarray, " frame"]:
+    """An encoder writes key frames at a steady beat, and breaks it where the picture changes.
+
+    Where the frame rate varies, as a phone's does with the light, the beat is in frames or in time.
+    """
+    keys, is_cut = np.flatnonzero(timeline.is_key), np.zeros_like(timeline.is_key)
     if len(steps := np.diff(keys)):
         lengths, counts = np.unique(steps, return_counts=True)
-        is_cut[keys[1:]] = steps != lengths[(lengths * counts).argmax()]
+        on_beat = steps == lengths[(lengths * counts).argmax()]
+        seconds = np.diff(timeline.times[keys])
+        is_cut[keys[1:]] = ~on_beat & (np.abs(seconds - np.median(seconds[on_beat])) > OFF_BEAT)
     return is_cut
 
 
