@@ -12,6 +12,11 @@ NUMBER_WORDS = (
     *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen"),
     *("eighteen", "nineteen", "twenty"),
 )
+FUNCTION_WORDS = """
+    a an the this that these those it its there is are was were be been being am do does did doing
+    has have had can what which who whom whose where when why how many much kind type color colour
+    of in on at to for from with by about and or not he she they his her their you i we video shown
+""".split()  # noqa: SIM905
 _DIGITS = {word: str(number) for number, word in enumerate(NUMBER_WORDS)}
 _TRUTHS = {"true": "yes", "false": "no"}
 _EXPONENT = re.compile(r"\d(\.\d+)?e\+0\d")

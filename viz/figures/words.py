@@ -3,13 +3,8 @@
 import numpy as np
 
 from cmqr import CmqrError, Explanation
+from cmqr.support.text import FUNCTION_WORDS
 from viz.palette import HOTTEST_EVIDENCE, heat
-
-FUNCTION_WORDS = """
-    a an the this that these those it its there is are was were be been being am do does did doing
-    has have had can what which who whom whose where when why how many much kind type color colour
-    of in on at to for from with by about and or not he she they his her their you i we video shown
-""".split()  # noqa: SIM905
 
 
 def focus_word(why: Explanation, word: str | int | None = None) -> int | None:
