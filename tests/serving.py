@@ -34,9 +34,8 @@ def unanswered(address, path, body, visitor, announced=None):
 @contextmanager
 def serving(state, password=None, key=None):
     """Runs the app in this process, on loopback, so that it shares the loaded backbones."""
-    server, port = start(state, "127.0.0.1", free_port(), Access(password, key))
+    app = start(state, "127.0.0.1", free_port(), Access(password, key))
     try:
-        yield f"http://127.0.0.1:{port}"
+        yield app.address
     finally:
-        server.blocks.close(verbose=False)
-        state.close()
+        app.close()

@@ -184,6 +184,7 @@ def test_extract_reads_a_folder(cmqr, planted):
         (["evaluate", "--questions", "gone.csv", "--videos", "."], "Could not open gone.csv"),
         (["extract", "--videos", ".", "--preset", "nothing"], "no preset"),
         (["app", "--run", "."], "is not a run"),
+        (["app", "--no-password"], "is for a --share link"),
     ],
 )
 def test_a_mistake_ends_in_one_sentence(cmqr, tmp_path, arguments, sentence):
@@ -198,8 +199,10 @@ def test_a_classroom_gets_a_key_unless_it_has_a_password_or_is_meant_to_be_open(
         served = []
         monkeypatch.setattr("viz.launch.serve", lambda *given: served.extend(given))
         assert cmqr("app", *options)[0] == 0
-        state, _, access = served
+        state, _, access, network, share = served
         state.close()
+        assert share == ("--share" in options)
+        assert network == ("--classroom" in options or "SPACE_ID" in os.environ)
         return state.shared, access.password, access.key
 
     first, second = access("--classroom"), access("--classroom", "--password", "")
@@ -208,6 +211,10 @@ def test_a_classroom_gets_a_key_unless_it_has_a_password_or_is_meant_to_be_open(
     assert access("--classroom", "--password", "sesame") == (True, "sesame", None)
     assert access("--classroom", "--no-key") == (True, None, None)
     assert access() == (False, None, None)
+    for public in (access("--share"), access("--share", "--classroom", "--no-key")):
+        assert (public[0], len(public[1]), public[2]) == (True, 10, None)
+    assert access("--share", "--password", "sesame") == (True, "sesame", None)
+    assert access("--share", "--no-password") == (True, None, None)
     monkeypatch.setenv("SPACE_ID", "a/space")
     assert access() == (True, None, None)
 

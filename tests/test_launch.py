@@ -65,7 +65,7 @@ def test_ctrl_c_is_seen_where_it_does_not_end_a_wait(monkeypatch, handlers):
     """`interrupt_main` only marks the signal as pending, which is all that Windows does."""
     state, rescued = AppState(), []
     rescue = threading.Timer(60, lambda: (rescued.append(1), os.kill(os.getpid(), signal.SIGTERM)))
-    monkeypatch.setattr(launch, "start", lambda *_: (None, 7860))
+    monkeypatch.setattr(launch, "start", lambda *_: launch.App(None, state, Access(), "here"))
     monkeypatch.setattr(launch, "_warm_up", lambda _: None)
     pressed = threading.Timer(0.5, _thread.interrupt_main)
     monkeypatch.setattr(state.uploads, "expire", pressed.start)

@@ -107,7 +107,7 @@ def test_a_visitor_cannot_name_a_path_or_a_checkpoint(classroom, planted):
         ]
         tries += [ask(client, "example:dog", checkpoint=str(planted / "tiny"))]
         assert [each.status_code for each in tries] == [400] * 6
-        files = (f"/gradio_api/file={path}", "/files/%2e%2e/cli.py", "/config")
+        files = (f"/gradio_api/file={path}", "/files/%2e%2e/cli.py", "/monitoring")
         assert [client.get(each).status_code for each in files] == [404] * 3
 
 
@@ -131,7 +131,9 @@ def test_by_default_it_listens_on_loopback_and_answers_no_other_site(private, mo
 
 
 def test_a_class_is_given_its_key_in_the_address_and_the_qr_code(capsys):
-    launch.announce(7860, shared=True, key="abc234")
+    state = AppState(shared=True)
+    launch.announce(launch.App(None, state, Access(key="abc234"), "http://10.0.0.2:7860"))
+    state.close()
     first, code = capsys.readouterr().out.split("\n", 1)
     address = re.search(r"http://\S+:7860/\?key=abc234\b", first)[0]
     segno.make(address, micro=False).terminal(expected := io.StringIO(), compact=True)
@@ -147,8 +149,8 @@ def test_a_class_with_a_key_shows_nothing_without_it(tiny, planted):
     ):
         for guess in ("", "abc23", "é"):
             refusal = client.get("/errors", params={"key": guess})
-            assert (refusal.status_code, "test.csv" in refusal.text) == (403, False)
-        assert [client.get(path).status_code for path in paths] == [403] * 4
+            assert (refusal.status_code, "test.csv" in refusal.text) == (401, False)
+        assert [client.get(path).status_code for path in paths] == [401] * 4
         assert "test.csv" in client.get("/errors?key=abc234").text
         assert [client.get(path).status_code for path in paths] == [200] * 4
 

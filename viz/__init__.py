@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import FigureBase
 
     from cmqr import Case, Explanation, Result
+    from viz.blocks import ExplanationView
     from viz.figures.standalone import Inline
+    from viz.launch import App
 
-__all__ = ["charts", "draw", "save", "show"]
+__all__ = ["charts", "component", "draw", "save", "serve", "show"]
 
 Rows: TypeAlias = "Sequence[Explanation | Sequence[Explanation] | Case]"
 """Each is one model's explanation, several models' of one question, or `result.case(row)`."""
@@ -28,6 +30,46 @@ def show(what: "Explanation | Result", height: int = 900) -> "Inline":
     from viz.figures.charts import charts_html
 
     return Inline(charts_html(what.summary), "Result", height)
+
+
+def component(
+    value: "Explanation | Result | None" = None, *, height: int | None = None, **options: Any
+) -> "ExplanationView":
+    """A Gradio component that shows the explanation, or the result, that a function returns.
+
+    It is as tall as its content unless given a `height`. The `options` are `gradio.HTML`'s.
+    """
+    from viz.blocks import explanation_view
+
+    return explanation_view(value, height, **options)
+
+
+def serve(
+    *checkpoints: str | Path,
+    questions: str | Path | None = None,
+    videos: str | Path | None = None,
+    share: bool = False,
+    password: str | Literal[False] | None = None,
+    port: int | None = None,
+) -> "App":
+    """Starts the app in the background, as a notebook needs. The arguments are `cmqr app`'s.
+
+    A public link gets a new password unless one is given, or `password` is False.
+    """
+    from viz.launch import LOOPBACK, start
+    from viz.server.access import Access
+    from viz.server.state import AppState
+
+    access = Access.chosen(password or None, share=share, no_password=share and password is False)
+    state = AppState(
+        [str(each) for each in checkpoints],
+        questions=Path(questions) if questions else None,
+        videos=[Path(videos)] if videos else [],
+        shared=share,
+    )
+    app = start(state, LOOPBACK, port, access, share)
+    app.look_after()
+    return app
 
 
 def charts(result: "Result") -> dict[str, Any]:

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from cmqr.commands import cli
-from cmqr.support.errors import CmqrError
 
 Report = Annotated[Path | None, typer.Option(help="Write an HTML report with plots to this file.")]
 HTML = (".html", ".htm")
@@ -131,24 +130,28 @@ def app(
     no_key: Annotated[
         bool, typer.Option("--no-key", help="Let anyone on this network into the classroom.")
     ] = False,
+    share: Annotated[
+        bool, typer.Option("--share", help="Make a public link, with a password.")
+    ] = False,
+    no_password: Annotated[
+        bool, typer.Option("--no-password", help="Let anyone who has the public link in.")
+    ] = False,
 ) -> None:
     """Open the app in a browser."""
-    if predictions and not questions:
-        raise CmqrError("--predictions needs --questions, the file with the right answers.")
-    if questions and not (videos or predictions):
-        raise CmqrError("--questions needs --videos, the folder that its videos are in.")
     cli.check_typed(password)
-    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
     from viz.launch import serve
     from viz.server.access import Access
     from viz.server.state import AppState
 
     space = "SPACE_ID" in os.environ
-    keyed = classroom and not (password or no_key or space)
-    state = AppState(
-        checkpoint or (), run or (), questions, videos or (), classroom or space, predictions or ()
+    access = Access.chosen(
+        password, classroom=classroom, share=share, no_key=no_key or space, no_password=no_password
     )
-    serve(state, port, Access.with_new_key() if keyed else Access(password))
+    network = classroom or space
+    state = AppState(
+        checkpoint or (), run or (), questions, videos or (), network or share, predictions or ()
+    )
+    serve(state, port, access, network, share)
 
 
 def evaluate(

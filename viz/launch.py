@@ -1,5 +1,6 @@
 """Puts the pages on Gradio's server, and runs it."""
 
+import html
 import os
 import signal
 import socket
@@ -8,97 +9,149 @@ import threading
 import time
 import webbrowser
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 import psutil
 import segno
-from fastapi import Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from cmqr import CmqrError
 from cmqr.adapters.network.explainer import NetworkExplainer
+from cmqr.support import limits
 from cmqr.support.files import trim_cache
 from cmqr.support.text import split_words
 from viz import web
 from viz.examples import examples
-from viz.pages import adjust, errors, explain, learn, model, videos
+from viz.pages import api, errors, explain, learn, model, videos
 from viz.server.access import Access
 from viz.server.attendant import Attendant
+from viz.server.environment import gradio, gradio_environment
 from viz.server.guard import Guard
-from viz.server.proxy import without_proxy
+from viz.server.refusals import refuse_in_sentences
 from viz.server.scratch import sweep_leftovers
+from viz.server.sessions import Calls, Sessions
 from viz.server.state import AppState
-
-with without_proxy():  # It makes HTTP clients as it loads, which fails with a SOCKS proxy.
-    import gradio
 
 SWEEP_SECONDS = 600
 STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 """Besides Ctrl+C: `kill`, a closed terminal, and Windows's Ctrl+Break."""
+WAITING_CALLS = 1000
+"""Past this many, Gradio's queue would serve callers in their order of arrival."""
+LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
+
+
+@dataclass(frozen=True, repr=False)
+class App:
+    """The app, running in the background. In a notebook it shows itself in a frame."""
+
+    server: gradio.Server
+    state: AppState
+    access: Access
+    address: str
+    """Where visitors find it: the public link, if there is one."""
+    _closed: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def password(self) -> str | None:
+        return self.access.password
+
+    @property
+    def link(self) -> str:
+        """The address with its key, or with the page to begin at."""
+        key = self.access.key
+        return self.address + (f"/?key={key}" if key else "/errors" * self.state.only_predictions)
+
+    def look_after(self) -> None:
+        """Loads the first model, and clears out what is old until the app is closed."""
+        if not self.state.only_predictions:
+            threading.Thread(target=_warm_up, args=(self.state,), daemon=True).start()
+        threading.Thread(target=self._sweep, daemon=True).start()
+
+    def close(self) -> None:
+        """Stops serving, and deletes the uploads."""
+        if not self._closed.is_set():
+            self._closed.set()
+            self.state.close()
+            self.server.blocks.close(verbose=False)
+
+    def _sweep(self) -> None:
+        while not self._closed.is_set():
+            trim_cache()
+            self.state.uploads.expire()
+            self._closed.wait(SWEEP_SECONDS)
+
+    def __repr__(self) -> str:
+        password = f", with the password {self.password}" * self.access.made_up
+        return f"cmqr is running at {self.link}{password}"
+
+    def _repr_html_(self) -> str:
+        style = "width:100%;height:900px;border:0"
+        frame = f'title="cmqr" allow="camera; clipboard-write" style="{style}"'
+        said, link = html.escape(repr(self)), html.escape(self.link)
+        return f'<p>{said}</p><iframe {frame} src="{link}"></iframe>'
 
 
 def build_server(state: AppState, access: Access) -> gradio.Server:
     server = gradio.Server(title="cmqr", docs_url=None, redoc_url=None, openapi_url=None)
-    server.state.cmqr = state
-    for page in (explain, adjust, videos, errors, learn, model):
+    server.state.cmqr, calls = state, Calls()
+    for page in (explain, videos, errors, learn, model):
         server.include_router(page.router)
+    api.add_to(server, state, calls)
     server.mount("/files", StaticFiles(directory=web.STATIC))
+    server.add_middleware(Sessions, calls=calls)
     server.add_middleware(Attendant)
     server.add_middleware(Guard, shared=state.shared, access=access)
-
-    @server.exception_handler(CmqrError)
-    def say_why(_: Request, error: CmqrError) -> JSONResponse:
-        return JSONResponse({"error": str(error)}, 400)
-
-    @server.exception_handler(RequestValidationError)
-    def say_what(_: Request, error: RequestValidationError) -> JSONResponse:
-        first = error.errors()[0]
-        return JSONResponse(
-            {"error": f"The request's {first['loc'][-1]} is not valid: {first['msg'].lower()}."},
-            400,
-        )
-
+    refuse_in_sentences(server)
     return server
 
 
-def start(
-    state: AppState, host: str, port: int | None, access: Access
-) -> tuple[gradio.Server, int]:
+def start(state: AppState, host: str, port: int | None, access: Access, share: bool = False) -> App:
+    """With `share`, Gradio opens a tunnel to it."""
+    sweep_leftovers()
     server = build_server(state, access)
     try:
-        with without_proxy():  # Gradio requests its own address.
-            _, address, _ = server.launch(
+        with gradio_environment():
+            _, local, public = server.launch(
                 server_name=host,
                 server_port=port,
-                share=False,
+                share=share,
                 quiet=True,
+                inline=False,
                 prevent_thread_lock=True,
+                root_path="",
+                max_threads=WAITING_CALLS,
+                max_file_size=limits.UPLOAD_BYTES,
+                # Gradio keeps each session's last question and answer, for which there is no use.
+                state_session_capacity=1,
+                run_history=False,
                 ssr_mode=False,
                 mcp_server=False,
                 enable_monitoring=False,
-                _frontend=False,
             )
     except OSError as error:
         raise CmqrError(f"Port {port or 7860} is busy; choose another with --port.") from error
-    return server, int(address.rstrip("/").rsplit(":", 1)[1])
+    port = urlsplit(local).port
+    address = public or f"http://{_network_name() if host == EVERYWHERE else host}:{port}"
+    app = App(server, state, access, address.rstrip("/"))
+    if share and not public:
+        app.close()
+        raise CmqrError("No public link could be made; --classroom serves your own network.")
+    return app
 
 
-def serve(state: AppState, port: int | None, access: Access) -> None:
-    """Runs until interrupted."""
+def serve(
+    state: AppState, port: int | None, access: Access, network: bool = False, share: bool = False
+) -> None:
+    """Runs until interrupted. With `network`, it listens on every interface."""
     try:
         _on_stop_signals(_interrupt)
-        sweep_leftovers()
-        _, port = start(state, "0.0.0.0" if state.shared else "127.0.0.1", port, access)
-        announce(port, state.shared, access.key, "/errors" * state.only_predictions)
-        if not state.only_predictions:
-            threading.Thread(target=_warm_up, args=(state,), daemon=True).start()
+        app = start(state, EVERYWHERE if network else LOOPBACK, port, access, share)
+        announce(app)
+        app.look_after()
         while True:
-            trim_cache()
-            state.uploads.expire()
             # On Windows a signal is not seen until a wait ends, so the waits are short.
-            for _ in range(2 * SWEEP_SECONDS):
-                time.sleep(0.5)
+            time.sleep(0.5)
     except KeyboardInterrupt:
         pass
     finally:
@@ -118,14 +171,12 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def announce(port: int, shared: bool, key: str | None, page: str = "") -> None:
-    address = f"http://{_network_name() if shared else '127.0.0.1'}:{port}"
-    address += f"/?key={key}" if key else page
-    print(f"cmqr is running at {address} (Ctrl+C stops it)")
-    if shared:
-        segno.make(address, micro=False).terminal(sys.stdout, compact=True)
+def announce(app: App) -> None:
+    print(f"{app} (Ctrl+C stops it)")
+    if app.state.shared:
+        segno.make(app.link, micro=False).terminal(sys.stdout, compact=True)
     elif sys.stdout.isatty() and (sys.platform != "linux" or "DISPLAY" in os.environ):
-        webbrowser.open(address)
+        webbrowser.open(app.link)
     sys.stdout.flush()
 
 

@@ -27,6 +27,11 @@ def modules() -> dict[str, Path]:
     }
 
 
+def styles(*names: str) -> str:
+    """These style sheets, for a page that carries its own."""
+    return "".join((STATIC / f"{name}.css").read_text("utf-8") for name in names)
+
+
 def way_to_root(path: str) -> str:
     """From the page at `path`. Links are relative, so the app works under any proxy's prefix."""
     return "../" * (path.count("/") - 1) or "./"

@@ -8,7 +8,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cmqr.support.progress import Abandoned, abandoned_when
-from viz.server.guard import UPLOAD, refuse
+from viz.server.guard import STARTUP, UPLOADS
+from viz.server.refusals import STOPPED, refuse
 from viz.server.workers import current_visitor
 
 
@@ -19,26 +20,27 @@ class Attendant:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        # Gradio's queue starts inside that request, and must not be abandoned when it ends.
+        if scope["type"] != "http" or scope["path"] == STARTUP:
             await self.app(scope, receive, send)
             return
         request = Request(scope, receive)
         token = current_visitor.set(request.state.visitor)
         try:
-            if scope["path"] == UPLOAD:
+            if scope["path"] in UPLOADS:
                 await self.app(scope, receive, send)
             else:
                 await self._attend(request, send)
         except (Abandoned, ClientDisconnect):
             # Only if the app is stopping is anyone there to read this.
-            await refuse(503, "The app stopped before this was done.")(scope, receive, send)
+            await refuse(request, 503, STOPPED)(scope, receive, send)
         finally:
             current_visitor.reset(token)
 
     async def _attend(self, request: Request, send: Send) -> None:
         body, gone = await request.body(), threading.Event()
         if fault := _fault_in(body):
-            await refuse(400, fault)(request.scope, request.receive, send)
+            await refuse(request, 400, fault)(request.scope, request.receive, send)
             return
         unread: list[Message] = [{"type": "http.request", "body": body}]
         # After the body, the only message that can come is that the visitor has gone.

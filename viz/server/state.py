@@ -32,6 +32,10 @@ class AppState:
         predictions: Sequence[Path] = (),
     ) -> None:
         """Whatever the user named is opened now, so that a mistake in it shows at once."""
+        if predictions and not questions:
+            raise CmqrError("--predictions needs --questions, the file with the right answers.")
+        if questions and not (videos or predictions):
+            raise CmqrError("--questions needs --videos, the folder that its videos are in.")
         self.shared = shared
         self.scratch = Scratch()
         self.uploads = Uploads(self.scratch.folder)
