@@ -27,9 +27,9 @@ def show(what: "Explanation | Result", height: int = 900) -> "Inline":
 
     if isinstance(what, Explanation):
         return Inline(standalone_html(what), "Explanation", height)
-    from viz.figures.charts import charts_html
+    from viz.figures.reports import notebook_report
 
-    return Inline(charts_html(what.summary), "Result", height)
+    return Inline(notebook_report(what.summary), "Result", height)
 
 
 def component(
@@ -74,9 +74,9 @@ def serve(
 
 def charts(result: "Result") -> dict[str, Any]:
     """A result's Plotly figures, by title."""
-    from viz.figures import charts as made
+    from viz.figures.reports import result_charts
 
-    return made.charts(result.summary)
+    return {title: chart.figure() for title, chart in result_charts(result.summary).items()}
 
 
 def save(

@@ -1,5 +1,6 @@
 """The templates and scripts that pages and exported files share."""
 
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,10 @@ def modules() -> dict[str, Path]:
 def styles(*names: str) -> str:
     """These style sheets, for a page that carries its own."""
     return "".join((STATIC / f"{name}.css").read_text("utf-8") for name in names)
+
+
+def plotly_script() -> str:
+    return (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
 
 
 def way_to_root(path: str) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from cmqr.evaluation import intervals
 from cmqr.evaluation.calibration import BINS, calibration_error, confidence_bin
+from cmqr.evaluation.coverage import coverage
 from cmqr.evaluation.run import Run
 from cmqr.evaluation.slices import Members, slice_table, worst_slices
 from cmqr.support.text import normalise_answer, split_words
@@ -163,6 +164,7 @@ class Analysis:
                 for number in range(BINS)
                 if (rows := dimensions["confidence"].get(str(number))) is not None
             ],
+            "coverage": coverage(sure),
             "right_without_video": int(((cases.correct > 0) & (cases.no_video_correct > 0)).sum()),
         }
 

@@ -1,126 +1,98 @@
-"""Evaluations and audits as self-contained HTML reports."""
+"""Evaluations and audits as pages of tables and charts, which need no server and no network."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from matplotlib.figure import Figure
-
 from cmqr.audit.findings import Audit, audit_table
-from cmqr.evaluation.tables import Table, evaluation_tables, unreadable_table
-from viz import palette, web
-from viz.figures.drawing import draw
+from cmqr.evaluation.tables import TERMINAL_ROWS, Table, evaluation_tables, unreadable_table
+from viz import web
+from viz.figures.charts import audit as audit_charts
+from viz.figures.charts.chart import Chart
+from viz.figures.charts.evaluation import COVERAGE, calibration, evaluation_charts
 from viz.figures.standalone import data_url
 
-ORDERS = {"attention": palette.ORANGE, "attribution": palette.BLUE, "random": palette.GREY}
-
-Plot = tuple[str, str]
-"""A caption, and the picture's address."""
+SCRIPTS = ("pages/charts/plot", "pages/charts/report")
 
 
-def _plot(caption: str, paint: Callable[[Figure], None], inches: tuple[float, float]) -> Plot:
-    return caption, data_url("image/svg+xml", draw(paint, inches, "svg"))
+@dataclass(frozen=True)
+class Section:
+    """A click on its chart leaves only the matching rows of its table."""
+
+    table: Table
+    chart: Chart | None = None
+    hints: Mapping[str, str] = field(default_factory=dict)
+    """What a row means, by its first cell."""
 
 
-def _calibration(bins: Sequence[dict[str, float]], figure: Figure) -> None:
-    axes, most = figure.subplots(), max(each["count"] for each in bins)
-    axes.plot([0, 1], [0, 1], ":", color=palette.GREY)
-    stated, right = [[each[key] for each in bins] for key in ("confidence", "accuracy")]
-    axes.scatter(
-        stated, right, s=[6 + 90 * each["count"] / most for each in bins], color=palette.BLUE
-    )
-    axes.set(xlabel="probability of the best answer", ylabel="accuracy", aspect=1)
+def _alone(chart: Chart) -> Section:
+    return Section(Table(chart.title, (), []), chart)
 
 
-def _calibration_plots(bins: Sequence[dict[str, float]]) -> list[Plot]:
-    caption = (
-        "Calibration. A larger dot holds more questions; on the dotted line, "
-        "probabilities mean what they say."
-    )
-    return [_plot(caption, partial(_calibration, bins), (6, 2.2))] if bins else []
+def result_charts(summary: dict[str, Any]) -> dict[str, Chart]:
+    """A table of one slice only repeats the headline, so it gets none."""
+    single = {f"By {name}" for name, rows in summary["slices"].items() if len(rows) < 2}
+    charts = evaluation_charts(summary, TERMINAL_ROWS)
+    return {title: chart for title, chart in charts.items() if title not in single}
 
 
-def _rates(audit: Audit, figure: Figure) -> None:
-    axes = figure.subplots()
-    labels: list[str] = []
-    for finding in (
-        each for each in audit.findings if each.name in ("accuracy", "needle", "pointing")
-    ):
-        for name, each in {"": finding.figure, **finding.controls}.items():
-            spread = (
-                None
-                if each.low is None or each.high is None
-                else [[max(each.value - each.low, 0)], [max(each.high - each.value, 0)]]
-            )
-            axes.barh(
-                len(labels),
-                each.value,
-                xerr=spread,
-                color=palette.GREY if name else palette.BLUE,
-                error_kw={"lw": 0.7},
-            )
-            if finding.chance:
-                axes.vlines(finding.chance, len(labels) - 0.5, len(labels) + 0.5, palette.ORANGE)
-            labels.append(f"{finding.name}: {name}" if name else finding.name)
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set(xlim=(0, 1))
-    axes.invert_yaxis()
+def evaluation_sections(summary: dict[str, Any], most_rows: int | None) -> list[Section]:
+    charts, sections = result_charts(summary), []
+    for table in evaluation_tables(summary, most_rows):
+        sections.append(Section(table, charts.get(table.title)))
+        if table.title == "Calibration" and COVERAGE in charts:
+            sections.append(_alone(charts[COVERAGE]))
+    return sections
 
 
-def _curves(audit: Audit, figure: Figure) -> None:
-    units = list(dict.fromkeys(curve.unit for curve in audit.curves))
-    grid = figure.subplots(2, len(units), sharey=True, squeeze=False)
-    for curve in audit.curves:
-        axes = grid[int(curve.direction == "insertion"), units.index(curve.unit)]
-        axes.plot(
-            curve.fractions,
-            curve.probabilities,
-            "o-",
-            ms=2.5,
-            lw=1,
-            color=ORDERS[curve.order],
-            label=curve.order,
-        )
-        moved = "removed" if curve.direction == "deletion" else "put back"
-        axes.set(title=f"{curve.direction} of {curve.unit}", xlabel=f"share {moved}")
-    for axes in grid[:, 0]:
-        axes.set(ylabel="p(answer)", ylim=(0, None))
-    grid[0, 0].legend()
-
-
-def audit_parts(audit: Audit) -> dict[str, Any]:
-    plots = [
-        _plot(
-            "The main figures, with 95% intervals, beside their controls. Orange is chance.",
-            partial(_rates, audit),
-            (6, 2),
-        ),
-        _plot(
-            "A faithful order falls faster than random in deletion, and rises faster in insertion.",
-            partial(_curves, audit),
-            (6, 3.4),
-        ),
-        *_calibration_plots(audit.calibration),
+def audit_sections(audit: Audit) -> list[Section]:
+    whole, methods = audit_table(audit), {each.name: each.method for each in audit.findings}
+    curved = set(map(audit_charts.finding_of, audit.curves))
+    shares = [
+        each
+        for each in audit.findings
+        if audit_charts.is_compared_share(each) and each.name not in curved
     ]
-    methods = Table(
-        "Methods",
-        ("test", "what it measures"),
-        [(each.name, each.method) for each in audit.findings],
+
+    def section(title: str, names: set[str], chart: Chart | None = None) -> Section:
+        rows = [row for row in whole.rows if row[0] in names]
+        return Section(Table(title, whole.columns, rows), chart, methods)
+
+    sections, compared = [Section(replace(whole, rows=[]))], {each.name for each in shares}
+    if shares:
+        chart = audit_charts.beside_controls(shares)
+        sections.append(section(chart.title, compared, chart))
+    if audit.curves:
+        chart = audit_charts.deletion_and_insertion(audit.curves)
+        sections.append(section(chart.title, curved, chart))
+    if audit.calibration:
+        sections.append(_alone(calibration(audit.calibration)))
+    if others := set(methods) - compared - curved:
+        sections.append(section("Other tests", others))
+    if audit.about["unreadable"]:
+        sections.append(Section(unreadable_table(audit.about["unreadable"])))
+    return sections
+
+
+def _page(sections: Sequence[Section], theme: str = "") -> str:
+    drawn, modules = any(each.chart for each in sections), web.modules()
+    return web.render(
+        "report.html",
+        sections=sections,
+        theme=theme,
+        style=web.styles("base", "charts"),
+        plotly=web.plotly_script() if drawn else None,
+        imports={name: data_url("text/javascript", modules[name].read_bytes()) for name in SCRIPTS},
     )
-    tables = [audit_table(audit), methods, unreadable_table(audit.about["unreadable"])]
-    return {"tables": [table for table in tables if table.rows], "plots": plots}
-
-
-def _report(**parts: Any) -> str:
-    return web.render("report.html", style=(web.STATIC / "base.css").read_text("utf-8"), **parts)
 
 
 def audit_report(audit: Audit) -> str:
-    return _report(**audit_parts(audit))
+    return _page(audit_sections(audit))
 
 
 def evaluation_report(summary: dict[str, Any]) -> str:
-    return _report(
-        tables=evaluation_tables(summary, most_rows=None),
-        plots=_calibration_plots(summary["calibration"]),
-    )
+    return _page(evaluation_sections(summary, most_rows=None))
+
+
+def notebook_report(summary: dict[str, Any]) -> str:
+    return _page(evaluation_sections(summary, TERMINAL_ROWS), theme="light")

@@ -61,6 +61,12 @@ class CaseList:
             more["cause"] = grouped(
                 [causes[key].name] if key in causes else [] for key in cases.case.tolist()
             )
+        if "sure" in filters:
+            least = {
+                str(e["confidence"]): e["confidence"] for e in self.analysis.summary["coverage"]
+            }
+            surer = cases.confidence.to_numpy(float) >= least.get(filters["sure"], np.inf)
+            more["sure"] = {filters["sure"]: np.flatnonzero(surer)}
         if "change" in filters and self.other is not None:
             both = self.analysis.against(self.other.analysis)
             gain = (both.other_correct - both.correct).reindex(cases.index).to_numpy()

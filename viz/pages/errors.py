@@ -20,6 +20,7 @@ from cmqr.evaluation.tables import (
     summary_notes,
 )
 from cmqr.support.exporting import sealed
+from viz.figures.charts.evaluation import evaluation_charts
 from viz.pages.case_list import CaseList, View
 from viz.pages.shell import State, Visitor, page
 
@@ -81,7 +82,12 @@ def work(
 
 @router.post("/api/errors/summary")
 def summary(view: View, state: State, visitor: Visitor) -> dict[str, Any]:
-    listing = CaseList(view, state, visitor)
+    figures = _figures(CaseList(view, state, visitor))
+    charts = evaluation_charts(figures)
+    return figures | {"charts": {title: chart.to_dict() for title, chart in charts.items()}}
+
+
+def _figures(listing: CaseList) -> dict[str, Any]:
     analysis, causes = listing.analysis, listing.opened.causes.summary()
     figures = analysis.figures(
         listing.tags, listing.trouble, listing.other.analysis if listing.other else None
@@ -89,7 +95,7 @@ def summary(view: View, state: State, visitor: Visitor) -> dict[str, Any]:
     other = figures.get("comparison")
     return figures | {
         "notes": summary_notes(figures),
-        "explained": view.checkpoint not in listing.dataset.unexplained,
+        "explained": listing.view.checkpoint not in listing.dataset.unexplained,
         "slice_notes": SLICE_NOTES,
         "causes": causes and causes | {"luck": luck_note(causes)},
         "comparison": other and other | {"note": comparison_note(other)},
@@ -157,9 +163,9 @@ def export(
     if what == "report":
         from viz.figures.reports import evaluation_report
 
-        content = evaluation_report(summary(view, state, visitor)).encode()
+        content = evaluation_report(_figures(listing)).encode()
     elif what == "latex":
-        content = to_latex(evaluation_tables(summary(view, state, visitor))).encode()
+        content = to_latex(evaluation_tables(_figures(listing))).encode()
     elif what == "tags":
         content = to_csv(listing.store.table())
     else:

@@ -15,14 +15,14 @@ router = APIRouter()
 @router.get("/model")
 def show(request: Request, state: State, checkpoint: str = DEFAULT) -> HTMLResponse:
     from cmqr.audit import Audit
-    from viz.figures.reports import audit_parts
+    from viz.figures.reports import audit_sections
 
     # This preset escapes any HTML in the card, which anyone may have written.
     card = MarkdownIt("js-default").render(state.models(checkpoint).card)
     stored = (folder := state.models.folder(checkpoint)) and folder / "audit.json"
     try:
         audit = (
-            audit_parts(Audit.from_dict(read_json(stored))) if stored and stored.exists() else None
+            audit_sections(Audit.from_dict(read_json(stored))) if stored and stored.exists() else []
         )
     except (ValueError, KeyError, TypeError) as error:
         raise CmqrError(

@@ -7,6 +7,11 @@ const COLUMNS = { video: "video", question: "question", answer: "answer", predic
 const judged = ({ prediction, correct, cautions }) =>
   h("td", h("span", { class: { good: correct, bad: !correct } }, correct ? "✓\u00a0" : "✗\u00a0", prediction), h("div.row", cautionBadges(cautions)));
 
+function filterText(name, value) {
+  if (name === "sure") return `at least ${percent(Math.floor(1000 * value) / 1000, 1)} sure`;
+  return `${name}: ${name === "confidence" ? `${10 * value} to ${10 * value + 10}%` : value}`;
+}
+
 function otherCell(other) {
   if (!other) return h("td.small.soft", "not asked");
   return other.trained_on ? h("td.small.soft", "trained on this video") : judged(other);
@@ -68,7 +73,7 @@ export function showCases(view, { cases, count, page, pages }, summary, change) 
   fill(byId("filters"), h("b", { id: "count" }, `${count.toLocaleString("en")} case${count === 1 ? "" : "s"}`),
     Object.entries(view.filters).map(([name, value]) =>
       h("button.chip", { "aria-pressed": true, title: "Remove this filter", onclick: () => change({ filters: without(name), page: 0 }) },
-        `${name}: ${name === "confidence" ? `${10 * value} to ${10 * value + 10}%` : value} ×`)));
+        `${filterText(name, value)} ×`)));
   const turn = (label, to) => h("button", { key: label, disabled: to < 0 || to >= pages, onclick: () => change({ page: to }) }, label);
   fill(byId("pager"), h("span.small.soft", `Page ${page + 1} of ${pages}. A click opens the case${view.against ? " in both models" : ""}.`),
     h("span.row.push", turn("Previous page", page - 1), turn("Next page", page + 1)));

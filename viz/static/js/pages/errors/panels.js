@@ -1,9 +1,15 @@
 // The figures about a run. `pick` filters the cases by what was clicked.
-import { h, percent, pressable, signed } from "dom";
+import { h, percent, signed } from "dom";
+import { Plot } from "pages/charts/plot";
 import { heading, meter, swatch } from "widgets";
 
 const SLICE_ROWS = 12;
 const MORE_ROWS = 200;
+const COVERAGE = "Accuracy against the share answered";
+
+/** Each panel keeps its plot, and whether its table is open, while the page is redrawn. */
+const plots = new Map();
+const opened = new Set();
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const interval = (low, high, form = (each) => percent(each, 1)) => (low === null ? "too few videos for an interval" : `${form(low)} to ${form(high)}`);
@@ -15,7 +21,18 @@ function clickable({ pick, isPicked }, filters, label, ...cells) {
     h("th", h("button.plain", { key: JSON.stringify(filters) }, label)), cells.map((cell) => h("td", cell)));
 }
 
-const mark = (share, colour) => share !== null && h("b", { style: { left: percent(share, 1), "--colour": `var(--${colour})` } });
+function plot(panel, chart, { pick, isPicked }) {
+  if (!plots.has(panel)) plots.set(panel, new Plot(({ filters }) => pick(filters), "List these cases"));
+  return plots.get(panel).show(chart, ({ filters }) => isPicked(filters));
+}
+
+/** A chart, and under it the same figures as a table, which a keyboard can use. */
+const charted = (panel, chart, page, ...numbers) => [
+  plot(panel, chart, page),
+  h("details.numbers", { open: opened.has(panel), ontoggle: ({ target }) => void (target.open ? opened.add(panel) : opened.delete(panel)) },
+    h("summary", { key: `table ${panel}` }, "Table"), h("div.stack", numbers)),
+];
+
 const points = (each, digits = 1) => signed(100 * each, digits);
 
 /** A slice's columns: one model beside its no-video accuracy, or two models and their difference. */
@@ -24,16 +41,15 @@ function sliceColumns({ checkpoint, comparison: other, with_no_video: blind }) {
     return {
       names: ["n", swatch("blue", checkpoint), swatch("green", other.checkpoint), "difference, 95%"],
       cells: ({ comparison: { count, accuracy, other_accuracy: theirs, difference: gap } }) => (count
-        ? [count.toLocaleString("en"), meter(accuracy.value), meter(theirs.value, "green"),
+        ? [count.toLocaleString("en"), percent(accuracy.value), percent(theirs.value),
           [h(gap.low > 0 || gap.high < 0 ? "b" : "span", points(gap.value, 0)), gap.low !== null && h("span.small.soft", ` ${points(gap.low, 0)} to ${points(gap.high, 0)}`)]]
         : [0, "", "", ""]),
     };
   }
   return {
-    names: ["n", "0 to 100%", swatch("blue", "accuracy, 95%"), ...(blind ? [swatch("grey", "no video")] : [])],
+    names: ["n", swatch("blue", "accuracy, 95%"), ...(blind ? [swatch("grey", "no video")] : [])],
     cells: ({ count, accuracy: { value, low, high }, no_video_accuracy: share }) => [
       count.toLocaleString("en"),
-      h("span.range", low !== null && h("i", { style: { left: percent(low, 1), width: percent(high - low, 1) } }), mark(share, "grey"), mark(value, "blue")),
       [percent(value), h("span.small.soft", low === null ? "" : ` ${Math.round(100 * low)}–${Math.round(100 * high)}`)],
       ...(blind ? [share !== null && percent(share)] : [])],
   };
@@ -81,55 +97,45 @@ function slices(summary, page) {
   const rows = all.slice(0, page.rows ?? SLICE_ROWS);
   const left = all.length - rows.length;
   const columns = sliceColumns(summary);
-  const reading = summary.comparison?.count
-    ? `The difference is in points, of ${summary.comparison.checkpoint} over ${summary.checkpoint}, and bold where its interval leaves out 0.`
-    : summary.with_no_video ? "Where the two marks meet, the question alone does as well." : "";
-  return card("Slices", `Click a row to see its cases. ${reading}`,
+  const chart = summary.charts[`By ${shown}`];
+  const other = summary.comparison?.count > 0 && summary.comparison.checkpoint;
+  return card("Slices", `Click a bar to list its cases. ${chart?.reading ?? ""}`,
     h("div.row", names.map((name) => h("button.chip", { key: name, "aria-pressed": name === shown, onclick: () => page.showSlices(name) }, name))),
-    rows.length
-      ? table([shown, ...columns.names], rows.map((row) => clickable(page, { [shown]: row.name }, row.name, ...columns.cells(row))))
-      : h("p.soft", shown === "tag" ? "No tags yet. Open a case to add one." : "These questions have no types."),
     summary.slice_notes[shown] && h("p.small.soft", summary.slice_notes[shown]),
-    left > 0 && h("div.row", h("span.small.soft", `The ${rows.length} largest of ${all.length.toLocaleString("en")}.`),
-      h("button.chip", { key: "more", onclick: () => page.showSlices(shown, rows.length + MORE_ROWS) }, `Show ${Math.min(left, MORE_ROWS)} more`)));
+    chart
+      ? charted("slices", chart, page,
+        table([shown, ...columns.names], rows.map((row) => clickable(page, { [shown]: row.name }, row.name, ...columns.cells(row)))),
+        other && h("p.small.soft", `The difference is in points, of ${other} over ${summary.checkpoint}, and bold where its interval leaves out 0.`),
+        left > 0 && h("div.row", h("span.small.soft", `The ${rows.length} largest of ${all.length.toLocaleString("en")}.`),
+          h("button.chip", { key: "more", onclick: () => page.showSlices(shown, rows.length + MORE_ROWS) }, `Show ${Math.min(left, MORE_ROWS)} more`)))
+      : h("p.soft", shown === "tag" ? "No tags yet. Open a case to add one." : "These questions have no types."));
 }
 
 function worst(summary, page) {
   const { worst_slices: found, slices_searched: searched } = summary;
   const columns = sliceColumns(summary);
-  return card("Worst slices", `Of ${searched} searched, each of 30 questions or more. p is corrected for that number.`,
+  return card("Worst slices", `Those that are worse than the rest beyond chance, of ${searched} with 30 questions or more.`,
     found.length
-      ? table(["slice", ...columns.names, "p"], found.map(({ dimension, slice, p_value: p }) =>
-        clickable(page, { [dimension]: slice.name }, [h("span.soft", `${dimension}: `), slice.name], ...columns.cells(slice), p < 0.001 ? "<0.001" : (Math.floor(1000 * p) / 1000).toFixed(3))))
+      ? charted("worst", summary.charts["Worst slices"], page,
+        table(["slice", ...columns.names, "p"], found.map(({ dimension, slice, p_value: p }) =>
+          clickable(page, { [dimension]: slice.name }, [h("span.soft", `${dimension}: `), slice.name], ...columns.cells(slice), p < 0.001 ? "<0.001" : (Math.floor(1000 * p) / 1000).toFixed(3)))),
+        h("p.small.soft", "p is corrected for the number of slices searched."))
       : h("p.soft", "None is worse than the rest beyond chance."));
 }
 
-function confusions({ confusions: found }, page) {
-  return found.length > 0 && card("Confusions", "The commonest wrong answers.",
-    table(["right answer → prediction", "times", ""], found.map(({ answer, prediction, count }) =>
-      clickable(page, { answer, prediction, outcome: "wrong" }, [answer, " → ", h("span.bad", prediction)], count,
-        h("span.bar", { style: { "min-width": "110px" } }, h("i", { style: { width: percent(count / found[0].count) } }))))));
+function confusions({ confusions: found, charts: { "Most frequent confusions": chart } }, page) {
+  return chart && card("Confusions", `The commonest mistakes. ${chart.reading}`,
+    charted("confusions", chart, page, table(["right answer → prediction", "times"], found.map(({ answer, prediction, count }) =>
+      clickable(page, { answer, prediction, outcome: "wrong" }, [answer, " → ", h("span.bad", prediction)], count)))));
 }
 
-function calibration({ calibration: bins }, { pick, isPicked }) {
-  const [left, width, top, height] = [40, 400, 16, 150];
-  const y = (share) => top + height * (1 - share);
-  const bars = bins.map(({ bin, count, accuracy }) => {
-    const filters = { confidence: String(bin) };
-    const x = left + (bin * width) / 10;
-    return h("g", pressable(`${10 * bin} to ${10 * bin + 10}% sure: ${percent(accuracy)} right, of ${count}`, () => pick(filters)),
-      h("rect", { x, y: top, width: width / 10, height, fill: "transparent" }),
-      h("rect", { x: x + 2, y: y(accuracy) - 1, width: width / 10 - 4, height: height * accuracy + 1, rx: 2, fill: `var(--${isPicked(filters) ? "orange" : "blue"})` }),
-      h("text", { x: x + width / 20, y: top - 6, "text-anchor": "middle" }, count));
-  });
-  return bins.length > 0 && card("Calibration", "Accuracy at each level of confidence, under the number of questions. Honest bars meet the dashed line.",
-    h("svg.chart", { viewBox: "0 0 460 200", role: "group" }, bars,
-      h("path", { d: `M${left} ${y(0)}L${left + width} ${y(1)}`, stroke: "var(--soft)", "stroke-dasharray": "4 4", "pointer-events": "none" }),
-      [0, 0.5, 1].map((share) => [
-        h("text", { x: left - 6, y: y(share) + 4, "text-anchor": "end" }, percent(share)),
-        h("text", { x: left + width * share, y: y(0) + 15, "text-anchor": "middle" }, percent(share))]),
-      h("text", { x: left + width / 2, y: y(0) + 30, "text-anchor": "middle" }, "probability of the best answer")));
+function calibration({ calibration: bins, charts: { Calibration: chart } }, page) {
+  return chart && card("Calibration", chart.reading,
+    charted("calibration", chart, page, table(["how sure", "n", "on average", "accuracy"], bins.map(({ bin, count, confidence, accuracy }) =>
+      clickable(page, { confidence: String(bin) }, `${10 * bin} to ${10 * bin + 10}%`, count.toLocaleString("en"), percent(confidence), percent(accuracy))))));
 }
+
+const coverage = ({ charts: { [COVERAGE]: chart } }, page) => chart && card(COVERAGE, chart.reading, plot("coverage", chart, page));
 
 function causes({ causes: found, right_without_video: lucky, with_no_video: blind, explained }, page) {
   const errors = found?.counts.reduce((total, each) => total + each.count, 0);
@@ -142,4 +148,4 @@ function causes({ causes: found, right_without_video: lucky, with_no_video: blin
     blind > 0 && h("div", h("button.chip", { onclick: () => page.pick({ outcome: "right without the video" }) }, `Right without the video: ${lucky}`)));
 }
 
-export const panels = (summary, page) => summary.count > 0 && [slices, worst, confusions, causes, calibration].map((draw) => draw(summary, page));
+export const panels = (summary, page) => summary.count > 0 && [slices, worst, confusions, causes, calibration, coverage].map((draw) => draw(summary, page));
