@@ -110,7 +110,8 @@ def test_a_figure_that_cannot_be_made_is_refused(why, tmp_path, name, options, c
 def test_an_explanation_and_a_result_show_themselves_in_a_notebook(why, result):
     assert QUESTION in html.unescape(why._repr_html_())
     page = html.unescape(result._repr_html_())
-    assert page.count('class="plotly-graph-div"') == len(viz.charts(result))
-    own, other = viz.charts(result)["By type"].data
+    assert page.count("<figure>") == len(viz.charts(result))
+    chart = viz.charts(result)["By type"]
+    own, other = chart.data
     assert (own.name, other.name, sorted(other.x)) == ("tiny", "names_colours", [0, 1, 1])
-    assert all(label.startswith("&lt;b&gt;") for label in own.y)
+    assert all(label.startswith("&lt;b&gt;") for label in chart.layout.yaxis.ticktext)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from cmqr.support.files import bundled
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import FigureBase
@@ -13,7 +15,10 @@ if TYPE_CHECKING:
     from viz.figures.standalone import Inline
     from viz.launch import App
 
-__all__ = ["charts", "component", "draw", "save", "serve", "show"]
+__all__ = ["EXAMPLES", "charts", "component", "draw", "save", "serve", "show"]
+
+EXAMPLES = bundled("examples")
+"""The folder of the example clips."""
 
 Rows: TypeAlias = "Sequence[Explanation | Sequence[Explanation] | Case]"
 """Each is one model's explanation, several models' of one question, or `result.case(row)`."""

@@ -57,7 +57,7 @@ def page(browser, address):
     page.on(
         "request",
         lambda r: (
-            r.url.startswith(("http://127.0.0.1:", "data:", "blob:", "file:"))
+            r.url.startswith(("http://127.0.0.1:", "http://localhost:", "data:", "blob:", "file:"))
             or faults.append(r.url)
         ),
     )
@@ -65,6 +65,14 @@ def page(browser, address):
     assert page.evaluate("window.ran") is None
     context.close()
     assert not faults
+
+
+def table_of(page, panel):
+    """A panel of the Errors page, with the table under its chart opened."""
+    found = page.get_by_label(panel, exact=True)
+    if found.locator(".numbers").get_attribute("open") is None:
+        found.get_by_text("Table", exact=True).click()
+    return found
 
 
 def save(page, menu, item, folder):

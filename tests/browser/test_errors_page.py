@@ -13,7 +13,7 @@ from cmqr.evaluation import causes
 from cmqr.evaluation.run import evaluate
 from cmqr.evaluation.scene_search import Search
 from cmqr.video import VideoFile
-from tests.browser.conftest import NASTY, save
+from tests.browser.conftest import NASTY, save, table_of
 from tests.planted import COLOUR, data, facts, write_video
 from tests.serving import serving
 from viz.server.state import AppState
@@ -58,7 +58,7 @@ def test_from_a_confusion_to_a_case_to_a_tag_to_an_export(page, tmp_path):
         f"{(cases.answer == cases.prediction).mean():.1%}"
     )
 
-    confusion = page.get_by_label("Confusions").locator("tbody th").first
+    confusion = table_of(page, "Confusions").locator("tbody th").first
     answer, prediction = confusion.inner_text().split(" → ")
     confused = cases[(cases.answer == answer) & (cases.prediction == prediction)]
     confusion.click()
@@ -77,7 +77,7 @@ def test_from_a_confusion_to_a_case_to_a_tag_to_an_export(page, tmp_path):
 
     page.get_by_role("link", name="← Errors").click()
     page.get_by_role("button", name="tag", exact=True).click()
-    page.get_by_label("Slices", exact=True).get_by_text(NASTY).click()
+    table_of(page, "Slices").locator("tbody").get_by_text(NASTY).click()
     expect(page.locator("#count")).to_have_text("1 case")
     (row,) = rows_of(save(page, "Export", "These cases", tmp_path))
     assert (row["video"], row["tags"], row["notes"]) == (
@@ -96,9 +96,9 @@ def test_from_a_confusion_to_a_case_to_a_tag_to_an_export(page, tmp_path):
     expect(page.locator("#answer")).to_have_text(prediction)
 
 
-def test_calibration_bars_causes_and_a_comparison_filter_the_cases(page):
+def test_calibration_causes_and_a_comparison_filter_the_cases(page):
     page.goto("/errors")
-    page.get_by_label("Calibration").get_by_role("button").last.click()
+    table_of(page, "Calibration").get_by_role("button").last.click()
     expect(page.locator("#filters")).to_contain_text("confidence")
     page.get_by_role("button", name="Test every error").click()
     expect(page.locator("#luck")).to_contain_text("equally likely wrong answer")
@@ -278,7 +278,7 @@ def test_a_figure_lists_its_own_cases_whatever_was_filtered_before(page, app_on)
     page.get_by_label("Outcome").select_option("right")
     page.get_by_label("Search the cases").fill("zebra")
     expect(page.locator("#count")).to_have_text("0 cases")
-    confusion = page.get_by_label("Confusions").locator("tbody tr").first
+    confusion = table_of(page, "Confusions").locator("tbody tr").first
     confusion.click()
     expect(page.locator("#count")).to_have_text(
         f"{confusion.locator('td').first.inner_text()} cases"
@@ -286,7 +286,7 @@ def test_a_figure_lists_its_own_cases_whatever_was_filtered_before(page, app_on)
     confusion.click()
     expect(page.locator("#count")).to_have_text("20 cases")
 
-    slices = page.get_by_label("Slices", exact=True)
+    slices = table_of(page, "Slices")
     expect(slices).to_contain_text("The 12 largest of 20.")
     page.get_by_role("button", name="Show 8 more").click()
     expect(slices.locator("tbody tr")).to_have_count(20)
@@ -332,7 +332,7 @@ def test_cautions_are_a_slice_and_stand_beside_the_prediction(page, tiny, plante
     cautious.save(tmp_path / "run", sheet.pack)
     with serving(AppState(runs=[tmp_path / "run"])) as address:
         page.goto(f"{address}/errors")
-        slices = page.get_by_label("Slices", exact=True)
+        slices = table_of(page, "Slices")
         slices.get_by_role("button", name="caution").click()
         expect(slices.locator("tbody th")).to_have_text(["unsure", "guess", "none"])
         slices.get_by_role("button", name="guess").click()

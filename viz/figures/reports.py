@@ -66,7 +66,7 @@ def audit_sections(audit: Audit) -> list[Section]:
         chart = audit_charts.deletion_and_insertion(audit.curves)
         sections.append(section(chart.title, curved, chart))
     if audit.calibration:
-        sections.append(_alone(calibration(audit.calibration)))
+        sections.append(_alone(calibration(audit.about["checkpoint"], audit.calibration)))
     if others := set(methods) - compared - curved:
         sections.append(section("Other tests", others))
     if audit.about["unreadable"]:

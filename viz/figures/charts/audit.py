@@ -61,11 +61,11 @@ def beside_controls(findings: Sequence[Finding]) -> Chart:
     least = min(0, *(value for *_, value in own + controls))
     return Chart(
         "Beside its controls",
-        "A control is the same test with something taken away or left to luck. "
+        "A control is the same test on something simpler, such as no video; hover to see which. "
         "Lines are 95% intervals.",
         [each for each in traces if each["x"]],
         layout(
-            70 + 23 * len(findings),
+            70 + 32 * len(findings),
             xaxis=percent_axis("", range=[least - 0.02, 1.03]),
             yaxis=row_axis([each.name for each in findings]) | {"showgrid": True},
             legend=LEGEND | {"traceorder": "reversed"},

@@ -10,9 +10,9 @@ from cmqr.evaluation.intervals import Estimate
 from cmqr.support.printable import printable
 from viz import palette
 
-LABEL_LETTERS = 30
+LABEL_LETTERS = 20
 HOVER_LETTERS = 56
-LEGEND = {"orientation": "h", "x": 0, "xref": "container", "y": 1, "yanchor": "bottom"}
+LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 Trace = dict[str, Any]
 
@@ -44,12 +44,15 @@ def plain(text: str) -> str:
     return html.escape(printable(text), quote=False)
 
 
-def hover(first: str, *lines: str) -> str:
-    wrapped = [
-        "<br>".join(map(plain, textwrap.wrap(each, HOVER_LETTERS, max_lines=5, placeholder="…")))
-        for each in (first, *filter(None, lines))
-    ]
-    return "<br>".join([f"<b>{wrapped[0]}</b>", *wrapped[1:]])
+def _lines(text: str, letters: int, most: int) -> str:
+    # Only so much can show, and an answer may be of any length.
+    lines = textwrap.wrap(text[: letters * (most + 2)], letters)
+    return "<br>".join(map(plain, lines[:most])) + "…" * (len(lines) > most)
+
+
+def hover(first: str, *others: str) -> str:
+    title, *lines = (_lines(each, HOVER_LETTERS, 5) for each in (first, *filter(None, others)))
+    return "<br>".join([f"<b>{title}</b>", *lines])
 
 
 def pick(row: str | None, filters: Mapping[str, str] | None = None) -> dict[str, Any]:
@@ -100,15 +103,12 @@ def percent_axis(title: str, **more: Any) -> dict[str, Any]:
 
 
 def row_axis(names: Sequence[str], after: Sequence[str] | None = None) -> dict[str, Any]:
-    """For rows at 0, 1, 2… from the top. A long name is cut here, and whole on hover."""
-    cut = [
-        each if len(each) <= LABEL_LETTERS else f"{each[: LABEL_LETTERS - 1]}…" for each in names
-    ]
+    """For rows at 0, 1, 2… from the top. A long name is cut to two lines, and whole on hover."""
     ends = after or [""] * len(names)
     return axis(
         "",
         tickvals=list(range(len(names))),
-        ticktext=[f"{plain(name)}{end}" for name, end in zip(cut, ends, strict=True)],
+        ticktext=[_lines(n, LABEL_LETTERS, 2) + end for n, end in zip(names, ends, strict=True)],
         range=[len(names) - 0.5, -0.5],
         showgrid=False,
         ticklabelstandoff=6,

@@ -34,7 +34,7 @@ def evaluation_charts(summary: Figures, most_rows: int = SLICE_ROWS) -> dict[str
         *(_by(summary, name, rows, most_rows) for name, rows in summary["slices"].items() if rows),
         summary["worst_slices"] and _worst(summary),
         summary["confusions"] and _confusions(summary["confusions"]),
-        summary["calibration"] and calibration(summary["calibration"]),
+        summary["calibration"] and calibration(summary["checkpoint"], summary["calibration"]),
         len(summary["coverage"]) > 1 and _coverage(summary),
     ]
     return {chart.title: chart for chart in found if chart}
@@ -113,8 +113,10 @@ def _slices(
             y=places,
             marker={"color": colour},
             error_x=whiskers(its),
+            # One label says all of a row, and the whole row answers, even where its bars are empty.
+            hoverinfo="skip" if n else "text",
         )
-        for name, colour, its in series
+        for n, (name, colour, its) in enumerate(series)
     ]
     figures = [
         {
@@ -135,12 +137,12 @@ def _slices(
         reading + note,
         bars,
         layout(
-            76 + (18 + 8 * len(series)) * len(rows),
+            76 + 36 * len(rows),
             xaxis=percent_axis("accuracy, with its 95% interval", range=[0, 1]),
             yaxis=row_axis(names, [f" ({count:,})" for count in counts]),
             margin={"l": 8, "r": 8 + 42 * len(series), "t": 28, "b": 40},
             annotations=figures,
-            bargap=0.3,
+            bargap=0.6 / len(series),
             hovermode="y",
         ),
     )
@@ -170,22 +172,22 @@ def _confusions(found: list[Figures]) -> Chart:
         "Each is the right answer → what the model said instead.",
         [bars],
         layout(
-            8 + 24 * len(found),
+            8 + 30 * len(found),
             xaxis=axis("", visible=False),
             yaxis=row_axis(names),
             margin={"l": 8, "r": 40, "t": 4, "b": 4},
             showlegend=False,
-            bargap=0.4,
+            bargap=0.5,
             hovermode="y",
         ),
     )
 
 
-def calibration(bins: list[Figures]) -> Chart:
+def calibration(model: str, bins: list[Figures]) -> Chart:
     most, width = max(each["count"] for each in bins), 100 // BINS
     honest = {
         "type": "scatter",
-        "name": "as sure as it is right",
+        "name": "perfect",
         "x": [0, 1],
         "y": [0, 1],
         "mode": "lines",
@@ -194,7 +196,7 @@ def calibration(bins: list[Figures]) -> Chart:
     }
     measured = trace(
         "scatter",
-        "measured",
+        model,
         [
             hover(
                 f"{width * b['bin']:.0f} to {width * (b['bin'] + 1):.0f}% sure",
@@ -216,7 +218,7 @@ def calibration(bins: list[Figures]) -> Chart:
     )
     return Chart(
         "Calibration",
-        "A dot under the line is surer than it is right. A larger dot holds more questions.",
+        "A dot under the dotted line is surer than it is right. A larger dot holds more questions.",
         [measured, honest],
         layout(290, xaxis=percent_axis("how sure the model is"), yaxis=percent_axis("accuracy")),
     )
@@ -231,7 +233,7 @@ def _coverage(summary: Figures) -> Chart:
     answered = [f"{each['share']:.0%} ({_questions(each['count'])})" for each in steps]
     curve = trace(
         "scatter",
-        "surest first",
+        summary["checkpoint"],
         [
             hover(sure, f"answered: {part}", f"right: {each.text()}")
             for sure, part, each in zip(least, answered, found, strict=True)
