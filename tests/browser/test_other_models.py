@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import cmqr
 from tests import black_boxes
-from tests.browser.conftest import NASTY, save
+from tests.browser.conftest import NASTY, save, table_of
 from tests.planted import COLOUR, facts
 from tests.serving import serving
 from viz.server.state import AppState
@@ -74,7 +74,8 @@ def test_two_models_are_compared_by_slice_on_one_time_axis_and_in_a_figure(
     start(str(planted / "tiny"), FUNCTION)
     page.get_by_label("Model").select_option("tiny")
     page.get_by_label("Compare with").select_option(FUNCTION)
-    blue = page.get_by_role("region", name="Slices").get_by_role("row").filter(has_text="blue")
+    expect(page.locator("#comparison")).to_contain_text("Difference")
+    blue = table_of(page, "Slices").get_by_role("row").filter(has_text="blue")
     expect(blue).to_contain_text("100%0%−100")
     page.get_by_role("button", name="green", exact=True).click()
     expect(page.locator("#filters")).to_contain_text("type: green")
