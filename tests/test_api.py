@@ -4,6 +4,7 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import httpx
 import pytest
@@ -237,6 +238,15 @@ def test_a_public_link_has_a_password_and_keeps_its_visitors_apart(
         with pytest.raises(AppError, match="private to one browser"):
             explain(other, upload(owner, planted / "videos/test2.mp4"), COLOUR)
         assert (app.state.shared, app.password in repr(app), proxy.strays) == (True, True, [])
+
+
+def test_closing_the_app_ends_its_own_tunnel_and_no_other(monkeypatch):
+    monkeypatch.setattr("viz.launch._warm_up", lambda _: None)
+    with shared(monkeypatch) as (app, _, _):
+        port = app.server.blocks.server_port
+        tunnels = [Mock(local_port=port), Mock(local_port=port + 1)]
+        monkeypatch.setattr("gradio.tunneling.CURRENT_TUNNELS", tunnels)
+    assert [each.kill.called for each in tunnels] == [True, False]
 
 
 def test_a_tunnel_that_fails_gets_one_sentence(monkeypatch):

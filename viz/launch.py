@@ -69,11 +69,15 @@ class App:
         threading.Thread(target=self._sweep, daemon=True).start()
 
     def close(self) -> None:
-        """Stops serving, and deletes the uploads."""
+        """Stops serving, ends the public link, and deletes the uploads."""
         if not self._closed.is_set():
             self._closed.set()
             self.state.close()
             self.server.blocks.close(verbose=False)
+            # Gradio leaves the tunnel open, and it would publish whatever took the port next.
+            for tunnel in gradio.tunneling.CURRENT_TUNNELS:
+                if tunnel.local_port == self.server.blocks.server_port:
+                    tunnel.kill()
 
     def _sweep(self) -> None:
         while not self._closed.is_set():

@@ -79,7 +79,7 @@ def test_from_a_confusion_to_a_case_to_a_tag_to_an_export(page, tmp_path):
     page.get_by_role("button", name="tag", exact=True).click()
     table_of(page, "Slices").locator("tbody").get_by_text(NASTY).click()
     expect(page.locator("#count")).to_have_text("1 case")
-    (row,) = rows_of(save(page, "Export", "These cases", tmp_path))
+    (row,) = rows_of(save(page, "Export", "These cases (CSV)", tmp_path))
     assert (row["video"], row["tags"], row["notes"]) == (
         confused.sort_values("case").video.iloc[1],
         f"'{NASTY}",
@@ -172,7 +172,7 @@ def test_two_checkpoints_with_different_training_videos_are_compared_on_what_nei
     expect(comparison).to_contain_text("Of the 10 questions, 4 cannot be compared")
     expect(page.get_by_role("cell", name="trained on this video")).to_have_count(4)
 
-    exported = rows_of(save(page, "Export", "These cases", tmp_path))
+    exported = rows_of(save(page, "Export", "These cases (CSV)", tmp_path))
     assert sorted((row["compared"], row["correct"], row["other_correct"]) for row in exported) == [
         *[("False", "0.0", "")] * 4,
         *[("True", "1.0", "1.0")] * 6,
@@ -300,7 +300,7 @@ def test_the_scene_that_the_search_found_is_shown_exported_and_can_be_pinned(
     app_on([f"test0,{COLOUR},violet"])
     page.get_by_role("button", name="Test every error").click()
     expect(page.locator("#cases .badge")).to_have_text(f"right with another scene: clip {clip + 1}")
-    (row,) = rows_of(save(page, "Export", "These cases", tmp_path))
+    (row,) = rows_of(save(page, "Export", "These cases (CSV)", tmp_path))
     assert (row["cause"], row["cause_clips"]) == ("right with another scene", str(clip + 1))
     page.locator("#cases a").click()
     expect(page.locator("#truth")).to_have_text("violet")
@@ -315,7 +315,7 @@ def test_a_case_opens_with_its_range_and_shows_every_accepted_answer(page, app_o
     app_on([f"test0,{COLOUR},mauve|{colour},0.5,1.5"], "video,question,answers,start,end")
     expect(page.locator("#cases")).to_contain_text(f"or {colour}")
     page.wait_for_function("() => document.querySelector('#cases img')?.naturalWidth > 0")
-    (row,) = rows_of(save(page, "Export", "These cases", tmp_path))
+    (row,) = rows_of(save(page, "Export", "These cases (CSV)", tmp_path))
     assert (row["answers"], row["start"], row["end"]) == (f"mauve | {colour}", "0.5", "1.5")
     with page.expect_response("**/api/explain") as reply:
         page.locator("#cases a").click()
