@@ -27,14 +27,9 @@ Truths: TypeAlias = "Sequence[str | Sequence[str] | None] | None"
 
 def show(what: "Explanation | Result", height: int = 900) -> "Inline":
     """Shows an explanation or a result in a notebook, as the value of a cell."""
-    from cmqr import Explanation
-    from viz.figures.standalone import Inline, standalone_html
+    from viz.figures.framed import framed
 
-    if isinstance(what, Explanation):
-        return Inline(standalone_html(what), "Explanation", height)
-    from viz.figures.reports import notebook_report
-
-    return Inline(notebook_report(what.summary), "Result", height)
+    return framed(what, height)
 
 
 def component(

@@ -4,8 +4,8 @@ import html
 from abc import ABCMeta
 from typing import Any
 
-import viz
 from cmqr import CmqrError, Explanation, Result
+from viz.figures.framed import framed
 from viz.server.environment import gradio
 
 TEMPLATE = """${value
@@ -50,7 +50,7 @@ class ExplanationView(gradio.HTML, metaclass=WithoutStub):
         if not isinstance(value, Explanation | Result):
             kind = type(value).__name__
             raise CmqrError(f"This component shows an Explanation or a Result, not a {kind}.")
-        return html.escape(viz.show(value).page + REPORT_HEIGHT)
+        return html.escape(framed(value).page + REPORT_HEIGHT)
 
 
 def explanation_view(
