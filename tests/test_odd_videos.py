@@ -168,6 +168,22 @@ def test_a_preview_says_what_its_colours_are(tmp_path, size, matrix):
     assert colour(path) == pytest.approx(GREEN, abs=3)
 
 
+@pytest.mark.parametrize(("codec", "pixels"), [("qtrle", "argb"), ("prores_ks", "yuva444p10le")])
+@pytest.mark.parametrize(("alpha", "left"), [(255, (255, 255, 255)), (0, (0, 200, 0))])
+def test_a_video_is_laid_over_white_unless_its_alpha_is_unused(
+    tmp_path, codec, pixels, alpha, left
+):
+    picture = np.full((64, 64, 4), (0, 200, 0, 0), np.uint8)
+    picture[:, 32:] = 200, 0, 0, alpha
+    with av.open(tmp_path / "title.mov", "w") as container:
+        stream = container.add_stream(codec, RATE, width=64, height=64, pix_fmt=pixels)
+        for _ in range(3):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgba")))
+        container.mux(stream.encode())
+    row = read_video(tmp_path / "title.mov", Sampling(1, 1, 32)).frames[0, 0, 16]
+    assert row[[4, 28]] == pytest.approx(np.array([left, (200, 0, 0)]), abs=4)
+
+
 def test_no_video_ends_an_extraction(tmp_path):
     class Faulty(Source):
         key = "faulty.mp4"

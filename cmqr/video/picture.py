@@ -75,7 +75,17 @@ def _to_rgb(scaler: VideoReformatter, frame: av.VideoFrame, width: int, height: 
     matrix = _matrix(frame)
     if frame.color_trc in (PQ, HLG):
         return _tone_map(scale("rgb48le", matrix, matrix).to_ndarray(), frame.color_trc)
+    if any(component.is_alpha for component in frame.format.components):
+        return _over_white(scale("rgba", matrix, matrix).to_ndarray())
     return scale("rgb24", matrix, matrix).to_ndarray()
+
+
+def _over_white(pixels: UInt8[np.ndarray, "height width 4"]) -> Picture:
+    """Screen recorders write an alpha of all zeros and mean nothing by it."""
+    colour, alpha = pixels[..., :3], pixels[..., 3:]
+    if alpha.min() == 255 or not alpha.any():
+        return colour
+    return (255 - (255 - colour) * (alpha / 255)).round().astype(np.uint8)
 
 
 def usual_matrix(width: int, height: int) -> Colorspace:
