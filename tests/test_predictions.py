@@ -121,6 +121,7 @@ def test_unmatched_missing_and_empty_rows_are_counted_shown_and_saved(asked, tmp
         ([{"id": "z", "prediction": "dog"}], "No row of mine.csv matches"),
         ([{"id": "q1", "prediction": p} for p in ANIMALS], "row 3: .* same question as row 2"),
         ([{"id": "q1", "prediction": "a", "confidence": 85}], "row 2: .* from 0 to 1"),
+        ([{"id": "q1", "prediction": "", "blip": "dog"}], "empty in every row"),
         ([{"id": "q1", "question": "Other?", "prediction": "dog"}], "No row"),
         ([question(n) | {"blip": "fish"} for n in range(3)], "repeats the right answers.*“blip”"),
         ([{"id": "q0", "text": question(0)["question"], "answer": "a"}], "repeats the questions"),

@@ -54,6 +54,7 @@ def series(*names):
         {"options": ["(A) ball", "(B) stick", "(C) shoe"], "answer": "B. stick"},
         {"options": {"A": "ball", "B": "stick", "C": "shoe"}, "answer": "b"},
         {"options": THINGS, "answer_from_1": 2},
+        {"option": THINGS, "answer": "B", "question_idx": "00001"},
         series("a0", "a1", "a2") | {"answer": 1},
         series("Option 1", "Option 2", "Option 3") | {"answer": 2},
         series("option_a", "option_b", "option_c") | {"answer": "stick"},

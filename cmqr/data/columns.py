@@ -17,15 +17,15 @@ POSITIONS = (
 NAMES = {
     "video": "video gif_name vid_filename video_filename video_file video_path video_name vid_name "
     "clip_name video_id clip_id youtube_id video_uid clip_uid filename file filepath clip vid "
-    "path image image_name image_file image_path image_id img vid_id",
+    "path image image_name image_file image_path image_id img vid_id video_idx",
     "question": "question q_body question_text questions q query prompt",
     "answer": "answer answer_text multiple_choice_answer correct_answer right_answer gt_answer "
     f"ground_truth gt correct_option correct_choice ans {POSITIONS} correct solution "
     "label target a",
     "answers": "answers accepted_answers correct_answers acceptable_answers gt_answers",
     "options": "options choices candidates answer_options answer_choices candidate_answers "
-    "multiple_choices alternatives",
-    "id": "id question_id qid q_uid record_id uid",
+    "multiple_choices alternatives multi_choice mc_options answer_candidates opts option",
+    "id": "id question_id qid q_uid record_id uid question_idx",
     "type": "type question_type q_type answer_type category task_type",
     "start": "start start_time start_s start_sec start_secs start_seconds start_time_s time_start "
     "begin from",

@@ -93,6 +93,8 @@ def read_predictions(path: Path, questions: Sequence[Question]) -> Predictions:
             f"{matcher.describe(rows[0])}, and the first question is “{example.id}”, "
             f"“{example.video}”, “{example.text[:60]}”."
         )
+    if not any(said.answer for said in found.values()):
+        raise CmqrError(f"In {path.name}, “{columns['prediction']}” is empty in every row.")
     if (first := matcher.other_start(rows)) is not None:
         raise CmqrError(
             f"The ids in {path.name} count from {first}, and the questions' from {1 - first}; give "
