@@ -8,10 +8,10 @@ SIZES = {"small": (640, 360), "large": (1920, 1080)}
 RATE, SECONDS, LOOPS, COPIES = 25, 10, 60, 4
 
 
-def encode(path, size):
+def encode(path, size, settings=""):
     with av.open(bundled("examples") / "city.mp4") as source, av.open(path, "w") as target:
         frames = list(source.decode(video=0))
-        stream = target.add_stream("libx264", RATE, {"preset": "veryfast"})
+        stream = target.add_stream("libx264", RATE, {"preset": "veryfast", "x264-params": settings})
         stream.width, stream.height = size
         for number in range(RATE * SECONDS):
             frame = frames[number * len(frames) // (RATE * SECONDS)].reformat(*size)

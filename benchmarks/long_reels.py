@@ -11,7 +11,8 @@ from av.video.reformatter import VideoReformatter
 from cmqr.data.mentions import Mentions
 from cmqr.data.things import THINGS, things_in
 
-SECONDS, NEEDLE, NEEDLES = 300, 8, 8
+SECONDS, NEEDLE, NEEDLES, ABSENT = 300, 8, 8, 2
+BARE = "where is the {}?"
 RATE = 5
 """The sample's videos have three frames a second, so a higher rate would show nothing more."""
 NAMES = [thing for thing in THINGS if thing != "camera"]
@@ -42,6 +43,8 @@ class Reel:
     pieces: list[tuple[Path, float, int]]
     """Each file, from which second, and for how many frames of the reel."""
     needles: list[Needle]
+    absent: list[str]
+    """Questions about things that no piece's own questions speak of."""
 
 
 def plan_reels(questions, videos):
@@ -82,12 +85,14 @@ def plan_reels(questions, videos):
             pieces.append(
                 (files[video], (lengths[video] - counts[video] / RATE) / 2, counts[video])
             )
-        reels.append(Reel(pieces, needles))
+        unspoken = sorted(set(NAMES).difference(*(mentions.spoken[video] for video in counts)))
+        absent = random.Random(len(reels)).sample(unspoken, ABSENT)
+        reels.append(Reel(pieces, needles, [BARE.format(thing) for thing in absent]))
     return reels
 
 
 def _naming(thing, video, questions, rng):
-    asked = {"bare": f"where is the {thing}?"}
+    asked = {"bare": BARE.format(thing)}
     for kind, pool in questions.items():
         own = [each for each in pool if each.video == video and each.answer not in ("no", "0")]
         if naming := [each.text for each in own if thing in things_in(each.words)]:
