@@ -38,12 +38,12 @@ def searching_model(folder):
         yield cmqr.load(folder)
 
 
-def write_shots(path, shots, key_frames="keyint=50:scenecut=0", cuts=False):
+def write_shots(path, shots, key_frames="keyint=50:scenecut=0", cuts=False, **container):
     """Each shot is its seconds, its thing and, if another, the thing in the middle of the frame.
 
     With `cuts`, a key frame starts each shot.
     """
-    with av.open(path, "w") as file:
+    with av.open(path, "w", container_options=container) as file:
         options = {"x264-params": key_frames, "preset": "veryfast"}
         stream = file.add_stream("libx264", RATE, options, width=SIDE, height=SIDE)
         for seconds, *things in shots:

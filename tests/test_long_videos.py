@@ -83,6 +83,62 @@ def test_it_is_found_where_no_key_frame_marks_it(model, tmp_path, key_frames):
     assert (131 <= (start + end) / 2 < 139, end - start) == (True, pytest.approx(8))
 
 
+@pytest.mark.parametrize(
+    ("name", "container"),
+    [
+        ("raw.h264", {}),
+        ("live.mkv", {"live": "1"}),
+        ("broadcast.ts", {}),
+        ("fragments.mp4", {"movflags": "frag_keyframe+empty_moov"}),
+    ],
+)
+def test_it_is_found_in_a_stream_that_states_no_duration(model, tmp_path, name, container):
+    why = model.explain(
+        write_shots(tmp_path / name, SHOTS, cuts=True, **container), DOG, span="auto"
+    )
+    assert (*span_of(why), why.duration) == pytest.approx((131, 139, 300))
+
+
+def test_a_file_that_is_cut_short_is_searched_up_to_there(model, tmp_path):
+    path = write_shots(tmp_path / "cut.mkv", SHOTS, cuts=True)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    with pytest.raises(CmqrError, match="cut short at about"):
+        model.find(path, DOG)
+    assert span_of(model.explain(path, DOG, span=(0, 160), find=True)) == (131, 139)
+
+
+def test_the_words_that_only_ask_do_not_move_the_curve(model, reel):
+    assert model.find(reel, DOG) == model.find(reel, "where is this dog?") != model.find(reel, CAT)
+    assert not model.find(reel, "what is this?").stands_out
+
+
+def test_a_small_thing_is_matched_by_its_region(model, fresh, tmp_path, monkeypatch):
+    path = write_shots(tmp_path / "small.mp4", [(20, "car"), (8, "car", "dog"), (20, "car")])
+    by_whole_frames, encode = model.find(path, DOG).peaks[0], PixelEncoder.encode_clips
+
+    def with_regions(encoder, frames):
+        if frames.shape[2] != 12:
+            return encode(encoder, frames)
+        pixels = frames[:, 0, 2::4, 2::4].reshape(-1, 1, 1, 1, 3)
+        regions = encode(encoder, pixels)["appearance"].view(len(frames), 9, -1)
+        return encode(encoder, frames) | {"regions": regions}
+
+    centres = model.checkpoint.network.centres
+    monkeypatch.setitem(centres._modules, "regions", centres["appearance"])
+    monkeypatch.setattr(PixelEncoder, "encode_clips", with_regions)
+    by_regions = fresh().find(path, DOG).peaks[0]
+    assert (by_regions.span, by_regions.fit > by_whole_frames.fit) == (by_whole_frames.span, True)
+    monkeypatch.setattr(PixelEncoder, "encode_clips", encode)
+    assert fresh().find(path, DOG).peaks[0] == by_regions
+
+
+def test_a_later_question_decodes_no_frame_that_was_looked_at(fresh, reel, monkeypatch):
+    model = fresh()
+    model.find(reel, CAT)
+    monkeypatch.setattr(skimming, "read_frames", None)
+    assert model.find(reel, DOG).peaks[0].span == (131, 139)
+
+
 def test_another_peak_is_explained_beside_the_same_curve(model, reel):
     first = model.explain(reel, CAT, span="auto").search
     assert sorted(peak.start // 10 for peak in first.peaks[:2]) == [4, 21]

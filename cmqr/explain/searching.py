@@ -17,7 +17,7 @@ SHORT = 12.0
 LONGEST, SHORTEST = 8.0, 4.0
 """Seconds that a peak lasts. It is shorter than the longest only to stay inside one shot."""
 PEAKS = 5
-STANDS_OUT = 0.4
+STANDS_OUT = 0.45
 """By how much the best fit must pass the mean of the worse half."""
 
 

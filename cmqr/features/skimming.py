@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -24,6 +24,8 @@ from cmqr.video.survey import Survey
 ENTRY = "skim-2"
 """Raise the number when a survey would stop elsewhere: cached skims are made again."""
 BATCH = 16
+GLANCE_SIZE = 160
+"""Half the work of 224 pixels. A few more second looks win back nearly all that it loses."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +90,7 @@ class Skimmer:
         config, frames = self.config, skim.frames[list(glances)].tolist()
         assert config.key_frame is not None
         new = sorted(frame for frame in frames if frame not in skim.looks)
-        with closing(self._pictures(source, new)) as pictures:
+        with closing(self._pictures(source, new, config.size)) as pictures:
             for frame in while_wanted(new):
                 encoded = self._lineup.encoder(config.key_frame).encode_key_frames(
                     torch.from_numpy(next(pictures)), config.key_frame_size, config.key_regions
@@ -101,7 +103,8 @@ class Skimmer:
         survey, encoder = source.survey(), self._lineup.encoder(self.config.video)
         frames, frame_of = np.unique(survey.frames, return_inverse=True)
         batches, waiting, is_new, last = [], [], [], None
-        with closing(self._pictures(source, frames.tolist())) as pictures:
+        size = min(self.config.size, GLANCE_SIZE)
+        with closing(self._pictures(source, frames.tolist(), size)) as pictures:
             for number in tracked("Glancing along the video", range(len(frames))):
                 picture = next(pictures)
                 is_new.append(last is None or not look_alike(last, picture))
@@ -114,10 +117,10 @@ class Skimmer:
         return Skim(survey, Seen.joined(batches), torch.tensor(is_new).cumsum(0)[frame_of] - 1)
 
     def _pictures(
-        self, source: VideoFile, frames: Sequence[int]
+        self, source: VideoFile, frames: Sequence[int], size: int
     ) -> Generator[UInt8[np.ndarray, "1 height width 3"], None, None]:
         """Each as a clip of one frame."""
-        for picture in read_frames(source.path, frames, self.config.sampling):
+        for picture in read_frames(source.path, frames, replace(self.config.sampling, size=size)):
             yield picture[None]
 
     def _entry(self) -> str:

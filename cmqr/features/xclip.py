@@ -15,13 +15,13 @@ MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class XClip(Pretrained):
-    """Takes any number of frames a clip, where the stock model insists on eight."""
+    """Takes any number of frames a clip, of any size, where the stock model insists on eight."""
 
     def encode_clips(self, frames: UInt8[Tensor, "clip frame height width 3"]) -> dict[str, Tensor]:
         clips, count = frames.shape[:2]
         vision = self.model.vision_model
         pixels = self.pixels(frames.flatten(0, 1), MEAN, STD).to(self.dtype)
-        tokens = vision.pre_layernorm(vision.embeddings(pixels))
+        tokens = vision.pre_layernorm(vision.embeddings(pixels, interpolate_pos_encoding=True))
         *early, last = vision.encoder.layers
         for layer in early:
             tokens = _attend(layer, tokens, count)

@@ -18,7 +18,7 @@ from cmqr.support.recent import Recent
 from cmqr.support.text import FUNCTION_WORDS
 from cmqr.video import VideoFile
 
-FEWEST_LOOKS, MOST_LOOKS, GLANCES_A_LOOK = 8, 24, 6
+FEWEST_LOOKS, MOST_LOOKS, GLANCES_A_LOOK = 12, 24, 6
 """How many of the best glances get a second look."""
 LOOK_SHARE, REGION_SHARE, BEST_REGIONS = 0.7, 0.6, 1 / 16
 UNCONFIRMED = 0.5
