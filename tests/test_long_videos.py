@@ -229,20 +229,23 @@ def test_a_repeated_option_counts_once(model, reel):
 
 def test_the_command_prints_and_saves_the_search(model, reel, tmp_path, capsys, monkeypatch):
     def run(*more):
-        words = "explain", reel, DOG, "--checkpoint", model.checkpoint.folder, "--find", *more
+        words = "explain", reel, DOG, "--checkpoint", model.checkpoint.folder, *more
         monkeypatch.setattr(sys, "argv", ["cmqr", *map(str, words)])
         with pytest.raises(SystemExit, match="0"):
             cli.main()
-        return capsys.readouterr().out
+        return capsys.readouterr()
 
-    printed, why = run("--out", tmp_path / "why.json"), model.explain(reel, DOG, span="auto")
+    assert "--find looks for the right part" in run().err
+    printed, hint = run("--find", "--out", tmp_path / "why.json")
+    why = model.explain(reel, DOG, span="auto")
+    assert "--find" not in hint
     assert "2:11-2:19" in printed
     curve = next(line for line in printed.splitlines() if line.startswith("0:00 ")).split()[1]
     assert curve.index("█") / len(curve) == pytest.approx(131 / 300, abs=0.02)
     assert Explanation.load(tmp_path / "why.json") == why
-    later = json.loads(run("--start", 100, "--json"))
+    later = json.loads(run("--find", "--start", 100, "--json").out)
     assert (later["search"]["parts"][0]["start"], later["clips"][0]["start"]) == (100, 131)
-    peak = json.loads(run("--start", 10, "--end", 18, "--json"))
+    peak = json.loads(run("--find", "--start", 10, "--end", 18, "--json").out)
     assert (peak["search"], peak["clips"][0]["start"]) == (None, 10)
 
 

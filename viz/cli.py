@@ -44,6 +44,7 @@ def explain(
 ) -> None:
     """Answer a question about a video, and say why."""
     from cmqr import Intervention, load
+    from cmqr.explain.searching import LONG
     from cmqr.video import VideoFile
     from viz.figures.exports import check_export, write_export
     from viz.figures.text import print_explanation
@@ -58,7 +59,8 @@ def explain(
     if out:
         check_export(out, source, force)
     do = Intervention(drop_clips=drop or (), select=select or None)
-    why = load(checkpoint).explain(
+    model = load(checkpoint)
+    why = model.explain(
         video,
         question,
         option or (),
@@ -73,6 +75,9 @@ def explain(
         cli.print_json(why.to_dict())
     else:
         print_explanation(why)
+    if model.can_find and why.clips[-1].end - why.clips[0].start > LONG:
+        hint = "Only a few frames of this long video were read; --find looks for the right part."
+        cli.say(hint, err=True)
 
 
 def adjust(

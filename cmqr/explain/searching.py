@@ -14,6 +14,8 @@ from cmqr.video.survey import Survey
 
 SHORT = 12.0
 """Seconds. A video that is no longer is read whole."""
+LONG = 60.0
+"""Seconds. Equal clips of a longer video miss most of it, so a search is the better way."""
 LONGEST, SHORTEST = 8.0, 4.0
 """Seconds that a peak lasts. It is shorter than the longest only to stay inside one shot."""
 PEAKS = 5
