@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+APT = [ "$$(id -u)" = 0 ] && apt-get update && apt-get install -y --no-install-recommends
 
 .PHONY: run setup test lint
 
@@ -8,14 +9,16 @@ run: setup
 
 setup: .venv/installed
 
-test: lint .venv/browser
+test: lint .venv/browsers
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m viz.pages.schema build/api.json
+	npm run --silent lint
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cmqr needs Python 3.11 or later; name one with make PYTHON=...")'
@@ -27,9 +30,14 @@ lint: .venv/installed-dev
 	$(BIN)/pip install -r requirements-dev.txt
 	touch $@
 
-# The tests drive an installed Chromium. Without one: Debian's if we are root, else Playwright's.
-.venv/browser: .venv/installed-dev
+# Only the checks of the scripts need Node.js.
+node_modules/.package-lock.json: package-lock.json
+	command -v npm || { $(APT) npm; } || { echo "The checks need Node.js 20 or later, with npm."; false; }
+	npm ci --no-audit --no-fund
+
+# The tests drive installed browsers. Without one: Debian's if we are root, else Playwright's Chromium.
+.venv/browsers: .venv/installed-dev
 	command -v "$${CMQR_CHROMIUM:-chromium}" || command -v chromium-browser || command -v google-chrome \
-		|| { [ "$$(id -u)" = 0 ] && apt-get update && apt-get install -y chromium; } \
-		|| $(BIN)/playwright install chromium
+		|| { $(APT) chromium; } || $(BIN)/playwright install chromium
+	command -v firefox-esr || command -v firefox || { $(APT) firefox-esr; } || echo "Install Firefox too: one test drives it."
 	touch $@

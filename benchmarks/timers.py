@@ -175,13 +175,13 @@ def page(folder):
     from playwright.sync_api import sync_playwright
     from running import running_app
 
-    # From the click until the frame after the page's answer was last redrawn.
-    click_to_paint = """async ([target, watched]) => {
-        const panel = document.querySelector(watched);
-        const redrawn = new Promise((f) => new MutationObserver(f).observe(panel, {childList: 1}));
+    # From the click until the frame after its answer was drawn.
+    click_to_paint = """async (target) => {
         const start = performance.now();
         document.querySelector(target).click();
-        await redrawn;
+        while (views.ariaBusy === "true") {
+            await new Promise((f) => new MutationObserver(f).observe(views, {attributes: true}));
+        }
         await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
         return (performance.now() - start) / 1000;
     }"""
@@ -207,9 +207,9 @@ def page(folder):
                 tab.wait_for_selector("#verdict")
                 tab.wait_for_timeout(500)
 
-            def clicked(target, watched="[data-view=answer] .panel"):
+            def clicked(target):
                 idle()
-                return tab.evaluate(click_to_paint, [target, watched])
+                return tab.evaluate(click_to_paint, target)
 
             def upload(path):
                 idle()
@@ -230,9 +230,7 @@ def page(folder):
                 "upload": [upload(path) for path in copies(folder, "small")],
                 "question": [ask(question, False) for question in NEW_QUESTIONS],
                 "paused": [ask(question, True) for question in NEW_QUESTIONS],
-                "word": [
-                    clicked(f"[data-key='word {n}']", "[data-view=where] .panel") for n in range(5)
-                ],
+                "word": [clicked(f"[data-key='word {n}']") for n in range(5)],
                 "intervention": [clicked(f"[data-key='drop {n}']") for n in range(5)],
             }
             return {"launch": max(launches[1:])} | {

@@ -55,7 +55,7 @@ def test_visitors_take_turns_however_much_one_has_queued():
 @pytest.mark.parametrize(
     ("path", "slow", "lane"),
     [
-        ("export/svg", "viz.pages.explain.write_export", "rendering"),
+        ("export/svg", "viz.pages.sharing.write_export", "rendering"),
         ("smallest-change", "cmqr.explain.what_if.smallest_change", "testing"),
         ("attribution", "cmqr.explain.explainer.attribute", "testing"),
     ],

@@ -1,6 +1,7 @@
 """The clips that ship with the app."""
 
 from functools import cache
+from typing import Literal
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -11,6 +12,8 @@ from cmqr.video import VideoFile
 class Suggestion(BaseModel):
     text: str
     options: tuple[str, ...] = ()
+    kind: Literal["order", "absent"] | None = None
+    """What it tries: the order of events, or a thing that is not in the video."""
     answer: str | None = None
     """The right answer, given only where the shipped model gets it wrong."""
 

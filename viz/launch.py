@@ -23,7 +23,7 @@ from cmqr.support.files import trim_cache
 from cmqr.support.text import split_words
 from viz import web
 from viz.examples import examples
-from viz.pages import api, errors, explain, learn, model, plotly, videos
+from viz.pages import adjust, api, errors, explain, learn, model, plotly, sharing, videos
 from viz.server.access import Access
 from viz.server.attendant import Attendant
 from viz.server.environment import gradio, gradio_environment
@@ -99,7 +99,7 @@ class App:
 def build_server(state: AppState, access: Access) -> gradio.Server:
     server = gradio.Server(title="cmqr", docs_url=None, redoc_url=None, openapi_url=None)
     server.state.cmqr, calls = state, Calls()
-    for page in (explain, videos, errors, learn, model, plotly):
+    for page in (explain, sharing, adjust, videos, errors, learn, model, plotly):
         server.include_router(page.router)
     api.add_to(server, state, calls)
     server.mount("/files", StaticFiles(directory=web.STATIC))

@@ -43,9 +43,4 @@ def way_to_root(path: str) -> str:
 
 
 def render(template: str, **values: Any) -> str:
-    scale = {
-        "ramp": palette.RAMP,
-        "hottest": palette.HOTTEST,
-        "hottestEvidence": palette.HOTTEST_EVIDENCE,
-    }
-    return _templates.get_template(template).render(heat_scale=scale, **values)
+    return _templates.get_template(template).render(heat_scale=palette.SCALES, **values)

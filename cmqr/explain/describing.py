@@ -60,7 +60,7 @@ def describe(point: Datapoint, name: str, views: Mapping[str, Any] = NO_VIEWS) -
             Caution(kind=kind, sentence=wording.caution(kind, doubt, best[0], words, video.still))
             for kind in doubt.kinds
         ],
-        clips=_clips(point),
+        clips=describe_clips(point),
         scene_stands_out=_stands_out(probe),
         grid=point.grid,
         change=_change(point),
@@ -77,7 +77,7 @@ def _stands_out(probe: Probe) -> bool | None:
     return len(scores) > 1 and bool(scores[-1] > STANDS_OUT * scores[: len(scores) // 2].mean())
 
 
-def _clips(point: Datapoint) -> list[Clip]:
+def describe_clips(point: Datapoint) -> list[Clip]:
     probe, by_hand = point.probe, point.intervention.select or ()
     scores, scene = None if probe.scores is None else listed(probe.scores), probe.scene
     return [

@@ -3,12 +3,12 @@
 from playwright.sync_api import expect
 
 from cmqr.support import limits
+from tests.browser.explaining import CROSSROADS
 from tests.proxy import FRAME, shared
 from tests.serving import serving, until
 from tests.test_workers import Endless
 from viz.server.state import AppState
 
-CROSSROADS = "/?checkpoint=crossroads-causal"
 OTHER_SITE = "127.0.0.1", "localhost"
 
 
@@ -70,7 +70,7 @@ def test_a_wrong_address_gets_a_page_that_leads_back(page):
 
 
 def test_an_export_is_made_once_and_stops_when_its_page_is_left(page, monkeypatch):
-    monkeypatch.setattr("viz.pages.explain.write_export", endless := Endless())
+    monkeypatch.setattr("viz.pages.sharing.write_export", endless := Endless())
     asked = []
     page.on("request", lambda request: "/api/export/" in request.url and asked.append(request))
     page.goto(CROSSROADS)

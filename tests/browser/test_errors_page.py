@@ -143,7 +143,7 @@ def test_a_portable_run_opens_without_its_videos(page, tiny, planted, tmp_path):
             run.cases.sort_values("case").prediction.iloc[2]
         )
         expect(page.locator("#verdict")).to_be_visible()
-        expect(page.locator("#still")).to_be_visible()
+        expect(page.locator(".fitted > img")).to_be_visible()
 
 
 def colour_rows(numbers, split="test"):

@@ -114,9 +114,9 @@ def test_a_slow_function_shows_its_progress_and_then_its_tests(page, monkeypatch
     monkeypatch.setattr(black_boxes, "slow", cmqr.wrap(predict, "slow", ["a", "b"]), raising=False)
     with serving(AppState(["tests.black_boxes:slow"])) as address:
         page.goto(address)
-        expect(page.locator("#trust")).to_contain_text(re.compile(r"Removing clips, \d+ of 256"))
+        expect(page.locator(".opened")).to_contain_text(re.compile(r"Removing clips, \d+ of 256"))
         going.set()
-        expect(page.locator("#trust")).to_contain_text("at most 400 times")
+        expect(page.locator(".opened")).to_contain_text("at most 400 times")
         page.get_by_role("button", name="Drop clip 1").click()
         expect(page.locator("#change")).to_contain_text("fell")
 

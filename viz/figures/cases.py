@@ -18,7 +18,7 @@ from cmqr.support.printable import printable
 from cmqr.video.picture import from_jpeg
 from viz import palette
 from viz.figures.drawing import draw
-from viz.figures.words import evidence_heat
+from viz.figures.maps import evidence_overlay
 
 WIDTHS = {1: 3.3, 2: 6.9}
 """In inches, for one column and for two."""
@@ -155,7 +155,7 @@ class Sheet:
         for clip, value in zip(why.clips, why.attribution.shapley, strict=True):
             left, width = GAP + (clip.start - first) * scale, (clip.end - clip.start) * scale - 0.02
             self._box(left, self.y, width, STRIP, fc=palette.WELL, lw=0)
-            colour = palette.ORANGE if value > 0 else palette.BLUE
+            colour = palette.FOR if value > 0 else palette.AGAINST
             self._box(left, middle, width, -value / extent * STRIP / 2, fc=colour, lw=0)
         self.axes.plot([GAP, self.width - GAP - 0.02], [middle] * 2, lw=0.4, color=palette.GREY)
         self.y += STRIP + GAP
@@ -186,7 +186,8 @@ def _chosen(case: Case, count: int, evidence: bool) -> list[Frame]:
     ]
     scenes, rest = [], [Frame(*each) for each in dict.fromkeys(case.frames)]
     for letter, why in explained:
-        heat = evidence_heat(why) if evidence else {}
+        overlay = evidence_overlay(why) if evidence else None
+        heat = {clip: overlay.colours[clip] for clip in overlay.clips} if overlay else {}
         own = [
             Frame(clip.key_time, picture, heat=heat.get(number))
             for number, (clip, picture) in enumerate(zip(why.clips, why.pictures, strict=True))

@@ -13,8 +13,8 @@ from cmqr.support.progress import while_wanted
 from cmqr.video import Source, VideoFile
 from cmqr.video.playback import write_mp4
 from viz.figures.cleaning import cleaned
+from viz.figures.look import Viewed
 from viz.figures.standalone import standalone_html
-from viz.figures.words import focus_word
 
 FORMS = ("html", "pdf", "svg", "png", "mp4", "json")
 FIGURE_FORMS = ("pdf", "svg", "png")
@@ -43,17 +43,17 @@ def write_export(
     force: bool = False,
 ) -> None:
     check_export(path, source, force)
-    form, focus = form_of(path), focus_word(why, word)
+    form, why = form_of(path), Viewed.of(why, word)
     if form == "json":
         content = cleaned(why, encodable).model_dump_json().encode()
     elif form == "html":
-        content = standalone_html(why, focus).encode()
+        content = standalone_html(why).encode()
     elif form == "mp4":
-        content = _movie(cleaned(why), source, focus, path)
+        content = _movie(cleaned(why), source, path)
     else:
         from viz.figures.paper import paper_figure
 
-        content = paper_figure(cleaned(why), focus, form)
+        content = paper_figure(cleaned(why), form)
     save_export(path, content, force)
 
 
@@ -82,7 +82,7 @@ def write_cases(cases: Sequence[Case], path: Path, force: bool = False, **layout
     save_export(path, cases_figure(cases, Layout(**layout), form_of(path)), force)
 
 
-def _movie(why: Explanation, source: Source | None, word: int | None, beside: Path) -> bytes:
+def _movie(why: Viewed, source: Source | None, beside: Path) -> bytes:
     from viz.figures.movie import WIDTH, overlaid
 
     if source is None:
@@ -91,5 +91,5 @@ def _movie(why: Explanation, source: Source | None, word: int | None, beside: Pa
         source = replace(source, span=(why.clips[0].start, why.clips[-1].end))
     with scratch_beside(beside) as scratch:
         path = scratch / "movie.mp4"
-        write_mp4(path, while_wanted(overlaid(why, source.shown_frames(WIDTH), word)))
+        write_mp4(path, while_wanted(overlaid(why, source.shown_frames(WIDTH))))
         return path.read_bytes()

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from cmqr import Explanation
 from cmqr.video.picture import Picture, from_jpeg
 from viz import palette
-from viz.figures.words import word_heat
+from viz.figures.look import Viewed
+from viz.figures.maps import Overlay, overlay_of
 
 WIDTH = 640
 STILL_SECONDS = 3
@@ -18,19 +18,20 @@ FONT = Path(get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf"
 
 
 def overlaid(
-    why: Explanation, frames: Iterable[tuple[float, Picture]], word: int | None
+    why: Viewed, frames: Iterable[tuple[float, Picture]]
 ) -> Iterator[tuple[float, Picture]]:
     """Under an intervention it shows the key frames as the model saw them, and not the file."""
-    colours, caption, start = word_heat(why, word), _caption(why, word), why.clips[0].start
+    overlay, start = overlay_of(why, why.look), why.clips[0].start
+    caption = _caption(why, overlay)
     length = (why.clips[-1].end - start) / len(why.clips)
     seen = [from_jpeg(picture) for picture in why.pictures]
     size = None
     for seconds, picture in frames if length and not why.change else _slides(why, seen):
         number = min(int((seconds - start) / (length or STILL_SECONDS)), len(why.clips) - 1)
         clip = why.clips[number]
-        if colours:
+        if overlay:
             away = abs(seconds - clip.key_time) / (0.7 * length) if length and not why.change else 0
-            picture = palette.painted(picture, colours[number], max(1 - away, 0))
+            picture = palette.painted(picture, overlay.colours[number], max(1 - away, 0))
         size = size or (
             WIDTH,
             2 * min(round(WIDTH * picture.shape[0] / picture.shape[1] / 2), WIDTH // 2),
@@ -43,7 +44,7 @@ def overlaid(
         yield seconds - start, np.asarray(canvas)
 
 
-def _slides(why: Explanation, pictures: list[Picture]) -> Iterator[tuple[float, Picture]]:
+def _slides(why: Viewed, pictures: list[Picture]) -> Iterator[tuple[float, Picture]]:
     if why.duration == 0:
         yield from ((seconds, pictures[0]) for seconds in (0, STILL_SECONDS - 0.04))
         return
@@ -54,22 +55,22 @@ def _slides(why: Explanation, pictures: list[Picture]) -> Iterator[tuple[float, 
         )
 
 
-def _caption(why: Explanation, word: int | None) -> Image.Image:
+def _caption(why: Viewed, overlay: Overlay | None) -> Image.Image:
     image = Image.new("RGB", (WIDTH, 96), palette.INK)
     draw, step = ImageDraw.Draw(image), WIDTH / len(why.clips)
     for number, clip in enumerate(why.clips):
         draw.rectangle(
             (number * step + 1, 2, (number + 1) * step - 1, 12),
-            palette.ORANGE if clip.selected else "#49515c",
+            palette.ORANGE if clip.selected else palette.DARK["line"],
         )
     notes = ["orange: the causal scene"] * any(clip.selected for clip in why.clips)
-    notes += [] if word is None else [f"heat: where “{why.words[word]}” looks"]
+    notes += [overlay.title] if overlay else []
     notes += [why.change.do] if why.change else []
     answer = f"{why.answer} ({why.answers[0].probability:.0%})"
     answer += " · caution: " + ", ".join(each.kind for each in why.cautions) if why.cautions else ""
     for text, top, size, colour in (
         (why.question, 20, 17, "white"),
-        (answer, 44, 20, "#7cc4f2"),
+        (answer, 44, 20, palette.DARK["blue"]),
         (" · ".join(notes), 74, 12, palette.GREY),
     ):
         font = ImageFont.truetype(FONT, size)

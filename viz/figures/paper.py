@@ -1,25 +1,26 @@
 """An explanation as a figure at the width of a paper's column."""
 
 import textwrap
-from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure, SubFigure
 
 from cmqr import Explanation
 from cmqr.video.picture import from_jpeg
 from viz import palette
 from viz.figures.drawing import draw
-from viz.figures.words import evidence_heat, word_heat
+from viz.figures.look import Viewed
+from viz.figures.maps import Overlay, evidence_overlay, overlay_of
 
 COLUMN = 3.3
 ACROSS = 4
 
 
-def paper_figure(why: Explanation, word: int | None, form: str) -> bytes:
+def paper_figure(why: Viewed, form: str) -> bytes:
+    """The map that is looked at, over every clip. A word's has the evidence below it."""
     title = textwrap.wrap(f"{why.question} — {why.answer}", 50)
     title += textwrap.wrap(why.change.do, 50) if why.change else []
     title += textwrap.wrap("Caution: " + ", ".join(c.kind for c in why.cautions), 50) * bool(
@@ -29,7 +30,8 @@ def paper_figure(why: Explanation, word: int | None, form: str) -> bytes:
         np.full((90, 160, 3), 220, np.uint8)
     ] * len(why.clips)
     shape = min(pictures[0].shape[0] / pictures[0].shape[1], 1.4)
-    evidence, across = evidence_heat(why), min(ACROSS, len(pictures))
+    overlay, across = overlay_of(why, why.look), min(ACROSS, len(pictures))
+    evidence = evidence_overlay(why) if why.look.map == "attention" else None
 
     def height(frames: int) -> float:
         return 0.55 + -(-frames // across) * (min(0.78 * ACROSS / across * shape, 1.8) + 0.14)
@@ -38,7 +40,7 @@ def paper_figure(why: Explanation, word: int | None, form: str) -> bytes:
         "answers": 0.5 + 0.17 * len(why.answers),
         "frames": height(len(pictures)),
     }
-    heights |= {"evidence": height(len(evidence))} if evidence else {}
+    heights |= {"evidence": height(len(evidence.clips))} if evidence else {}
     weighed = len(pictures) > 1 and (why.lgcam or why.clips[0].score is not None)
     heights |= {"weights": 1.25} if weighed else {}
 
@@ -47,14 +49,10 @@ def paper_figure(why: Explanation, word: int | None, form: str) -> bytes:
         grid = figure.add_gridspec(len(heights), height_ratios=list(heights.values()))
         parts = {name: figure.add_subfigure(grid[row]) for row, name in enumerate(heights)}
         _answers(parts["answers"], why)
-        notes = [f"Co-attention of “{why.words[word]}”"] if word is not None else ["Key frames"]
-        notes += ["causal scene framed"] if any(clip.selected for clip in why.clips) else []
-        colours = dict.fromkeys(range(len(pictures))) | dict(enumerate(word_heat(why, word) or []))
-        _frames(parts["frames"], why, pictures, colours, "; ".join(notes), palette.HOTTEST)
-        if why.attribution and evidence:
-            kind = "Occlusion map" if why.attribution.occlusion else "Evidence"
-            note = textwrap.shorten(f"{kind} for “{why.attribution.answer}”", 56, placeholder="…")
-            _frames(parts["evidence"], why, pictures, evidence, note, palette.HOTTEST_EVIDENCE)
+        framed = "; causal scene framed" * any(clip.selected for clip in why.clips)
+        _frames(parts["frames"], why, dict(enumerate(pictures)), overlay, framed)
+        if evidence:
+            _frames(parts["evidence"], why, {c: pictures[c] for c in evidence.clips}, evidence)
         if weighed:
             _weights(parts["weights"], why)
 
@@ -101,55 +99,52 @@ def _answers(part: SubFigure, why: Explanation) -> None:
 def _frames(
     part: SubFigure,
     why: Explanation,
-    pictures: list[np.ndarray],
-    colours: Mapping[int, np.ndarray | None],
-    title: str,
-    hottest: int,
+    pictures: dict[int, np.ndarray],
+    overlay: Overlay | None,
+    note: str = "",
 ) -> None:
-    """Draws the clips that `colours` has."""
-    across = min(ACROSS, len(pictures))
-    cells = part.subplots(-(-len(colours) // across), across, squeeze=False).ravel()
-    for axes in cells[len(colours) :]:
+    across = min(ACROSS, len(why.clips))
+    cells = part.subplots(-(-len(pictures) // across), across, squeeze=False).ravel()
+    for axes in cells[len(pictures) :]:
         axes.set_visible(False)
-    for axes, (number, heat) in zip(cells, colours.items(), strict=False):
-        clip, picture = why.clips[number], pictures[number]
+    for axes, (number, picture) in zip(cells, pictures.items(), strict=False):
+        clip = why.clips[number]
         axes.imshow(
-            picture if heat is None else palette.painted(picture, heat),
+            palette.painted(picture, overlay.colours[number]) if overlay else picture,
             alpha=0.25 if clip.dropped else 1,
         )
         axes.set(xticks=[], yticks=[])
         if why.duration:
             axes.set_xlabel(f"{number + 1}: {clip.key_time:.1f} s", fontsize=6, labelpad=1.5)
         axes.spines[:].set(visible=clip.selected, color=palette.ORANGE, linewidth=2)
-    part.suptitle(title, x=0.02, ha="left", fontsize=7)
-    if any(heat is not None for heat in colours.values()):
-        ramp = LinearSegmentedColormap.from_list("heat", np.array(palette.RAMP) / 255)
+    title = (overlay.title if overlay else "Key frames") + note
+    part.suptitle(textwrap.shorten(title, 66, placeholder="…"), x=0.02, ha="left", fontsize=7)
+    if overlay:
+        ramp = LinearSegmentedColormap.from_list("heat", np.array(overlay.stops) / 255)
         bar = part.colorbar(
-            ScalarMappable(LogNorm(1, hottest), ramp),
+            ScalarMappable(cmap=ramp),
             ax=cells.tolist(),
             location="bottom",
             aspect=50,
             pad=0.02,
         )
-        bar.set_ticks([1, hottest], labels=["even share", f"{hottest}×"], fontsize=6)
-        bar.minorticks_off()
+        bar.set_ticks([0, 1], labels=overlay.ends, fontsize=6)
 
 
-def _weights(part: SubFigure, why: Explanation) -> None:
+def _weights(part: SubFigure, why: Viewed) -> None:
     axes, series = part.subplots(), []
     if why.clips[0].score is not None:
         series.append(("scene score", palette.ORANGE, [clip.score or 0 for clip in why.clips]))
-    if why.lgcam:
-        appearance = why.lgcam.appearance
+    if stream := getattr(why.lgcam, why.look.stream, None):
         series += [
-            ("LGCAM local", palette.BLUE, appearance.local),
-            ("LGCAM global", palette.GREEN, appearance.global_),
+            ("LGCAM local", palette.LOCAL, stream.local),
+            ("LGCAM global", palette.GLOBAL, stream.global_),
         ]
     _bars(axes, series, across=False)
     axes.axhline(1 / len(why.clips), color=palette.INK, linewidth=0.5, linestyle=":")
     axes.set_xticks(range(len(why.clips)), [str(number + 1) for number in range(len(why.clips))])
     axes.set(
         ylim=(0, max(0.5, *(max(values) for *_, values in series))),
-        xlabel="clip (dotted: even share)",
+        xlabel=f"clip (dotted: even share{f'; LGCAM: {why.look.stream}' if stream else ''})",
         ylabel="weight",
     )

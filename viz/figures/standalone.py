@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 from cmqr import Explanation
 from viz import web
 from viz.figures.cleaning import cleaned
-from viz.figures.words import focus_word
+from viz.figures.look import Viewed
+
+SHEETS = ("base.css", "views.css", "instrument.css")
 
 
 def data_url(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def standalone_html(why: Explanation, word: int | None = None) -> str:
-    why = cleaned(why)
+def standalone_html(why: Explanation) -> str:
+    why = cleaned(Viewed.of(why))
     shared = {
         name: path
         for name, path in web.modules().items()
@@ -27,12 +29,12 @@ def standalone_html(why: Explanation, word: int | None = None) -> str:
         data={
             "why": why.to_dict(),
             "pictures": [data_url("image/jpeg", each) for each in why.pictures],
-            "word": focus_word(why, word),
         },
         imports={
             name: data_url("text/javascript", path.read_bytes()) for name, path in shared.items()
         },
-        style="".join((web.STATIC / name).read_text("utf-8") for name in ("base.css", "views.css")),
+        style="".join((web.STATIC / name).read_text("utf-8") for name in SHEETS),
+        font=data_url("font/woff2", (web.STATIC / "fonts" / "inter.woff2").read_bytes()),
     )
 
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from cmqr import CmqrError, Explanation
 from cmqr.support.text import FUNCTION_WORDS
-from viz.palette import HOTTEST_EVIDENCE, heat
 
 
 def focus_word(why: Explanation, word: str | int | None = None) -> int | None:
@@ -22,19 +21,3 @@ def focus_word(why: Explanation, word: str | int | None = None) -> int | None:
     if str(word).lower() not in why.words:
         raise CmqrError(f"“{word}” is not one of the question's words.")
     return why.words.index(str(word).lower())
-
-
-def word_heat(why: Explanation, word: int | None) -> list[np.ndarray] | None:
-    """One word's colours for each clip."""
-    maps = why.coattention and why.coattention.word_to_region
-    if not maps or word is None:
-        return None
-    regions = sum(not clip.dropped for clip in why.clips) * why.grid**2
-    return [heat(np.array(clip), regions) for clip in maps[word]]
-
-
-def evidence_heat(why: Explanation) -> dict[int, np.ndarray]:
-    """The colours of the tested answer's evidence, for each clip that was read."""
-    grids = np.array((why.attribution and why.attribution.evidence) or [])
-    read = [clip for clip, grid in enumerate(grids) if grid.any()]
-    return {c: heat(grids[c], len(read) * grids[c].size, HOTTEST_EVIDENCE) for c in read}

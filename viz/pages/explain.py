@@ -4,40 +4,49 @@ import base64
 import gzip
 import hashlib
 import json
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import Context
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import HTMLResponse
-from pydantic import BaseModel, FiniteFloat
+from pydantic import BaseModel, Field, FiniteFloat
 
-from cmqr import CmqrError, Explainer, Explanation, Intervention
+from cmqr import Explainer, Explanation, Intervention
 from cmqr.adapters.network.draws import Draws, draw_scenes
 from cmqr.crossroads import Crossing, World
 from cmqr.data.question import question_words
 from cmqr.explain import what_if
 from cmqr.explain.datapoint import Datapoint
-from cmqr.explain.explanation import Attribution
+from cmqr.explain.describing import best_answers, describe_clips
+from cmqr.explain.explanation import Answer, Attribution, Clip, Record
+from cmqr.explain.searching import LONG
 from cmqr.inference.checkpoint import DEFAULT
 from cmqr.support import limits
 from cmqr.support.printable import encodable
 from cmqr.support.progress import reporting_to, stop_if_abandoned
-from cmqr.video import Source
+from cmqr.support.recent import Recent
+from cmqr.video import Source, VideoFile
 from viz.examples import examples
-from viz.figures.exports import FORMS, write_export
+from viz.figures.look import Viewed
 from viz.figures.words import focus_word
 from viz.pages.shell import State, Visitor, page
-from viz.pages.videos import saved_explanation
+from viz.pages.videos import listed_upload, saved_explanation
 from viz.server.state import AppState
 from viz.server.workers import Lane
 
 GENERATED = 3
 """How many crossroads videos are offered from before the shift, and from after it."""
 
+Noise = Annotated[float, Field(ge=0, le=10)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Span = tuple[FiniteFloat, FiniteFloat]
 Result = TypeVar("Result")
 router = APIRouter()
+_seconds = Recent[float](256)
 
 
 class InterventionRequest(BaseModel, extra="forbid"):
@@ -53,6 +62,15 @@ class InterventionRequest(BaseModel, extra="forbid"):
     edit_words: dict[int, str] = {}
     global_branch: bool = True
     local_branch: bool = True
+    draw: tuple[Noise, Seed] | None = None
+    """Pins the scene that one draw of Gumbel noise picks."""
+
+
+class Glance(Record):
+    """The clips, their key frames and their scores, which are known before the answer is."""
+
+    clips: list[Clip]
+    pictures: list[str]
 
 
 class ExplainRequest(BaseModel):
@@ -60,13 +78,15 @@ class ExplainRequest(BaseModel):
     checkpoint: str = DEFAULT
     question: str = ""
     options: list[str] = []
-    span: tuple[FiniteFloat, FiniteFloat] | None = None
+    span: Span | None = None
     do: InterventionRequest = InterventionRequest()
+    find: bool = False
+    """Searches a long video, and with no `span` explains the stretch that fits best."""
 
-    def sources(self, state: AppState, visitor: str) -> dict[str, Source]:
+    def sources(self, state: AppState, visitor: str, span: Span | None) -> dict[str, Source]:
         donors = {"replace_rest": self.do.replace_rest, "replace_scene": self.do.replace_scene}
         others = {part: state.source(video, visitor) for part, video in donors.items() if video}
-        return {"video": state.source(self.video, visitor, self.span), **others}
+        return {"video": state.source(self.video, visitor, span), **others}
 
     async def then(
         self,
@@ -77,34 +97,63 @@ class ExplainRequest(BaseModel):
     ) -> Result:
         """A new video is encoded in its own lane, so that other questions go past it."""
         question_words(self.question)
-        model, sources = (
-            await state.lanes.browsing(state.models, self.checkpoint),
-            self.sources(state, visitor),
-        )
+        model = await state.lanes.browsing(state.models, self.checkpoint)
+        sources = self.sources(state, visitor, self.span or await self._peak(state, visitor, model))
         for source in sources.values():
             if not await state.lanes.browsing(model.has_seen, source):
                 await state.lanes.encoding(model.watch, source)
         video = sources.pop("video")
-        parts: dict[str, Any] = self.do.model_dump() | sources
+        parts: dict[str, Any] = self.do.model_dump(exclude={"draw"}) | sources
         do = Intervention(**parts)
         lane = state.lanes.encoding if do.blank and lane is state.lanes.asking else lane
 
+        def work() -> Result:
+            point = model.ask(video, self.question, self.options, do)
+            if self.do.draw:
+                drawn = replace(do, select=draw_scenes(point.probe, *self.do.draw, count=1).last)
+                point = model.ask(video, self.question, self.options, drawn)
+            stop_if_abandoned()
+            with self._reporting(state, visitor):
+                return use(model, point)
+
+        return await lane(work)
+
+    def described(self, model: Explainer, point: Datapoint) -> Explanation:
+        """A range does not wait for a search, but is shown beside one that has begun."""
+        why, whole = model.describe(point), point.source.whole
+        if self.find and point.source != whole and model.has_skimmed(whole):
+            return why.with_search(model.find(whole, self.question))
+        return why
+
+    async def _peak(self, state: AppState, visitor: str, model: Explainer) -> Span | None:
+        whole = state.source(self.video, visitor)
+        if not (self.find and model.can_find and isinstance(whole, VideoFile)):
+            return None
+
+        def skim() -> None:
+            with self._reporting(state, visitor):
+                model.skim(whole)
+
+        if await state.lanes.browsing(_seconds.get, whole.key, whole.seconds) <= LONG:
+            return None
+        if not model.has_skimmed(whole):
+            await state.lanes.encoding(skim)
+        found = await state.lanes.asking(model.find, whole, self.question)
+        return found.peaks[0].span if found else None
+
+    @contextmanager
+    def _reporting(self, state: AppState, visitor: str) -> Iterator[None]:
         def report(stage: str, done: int, total: int) -> None:
             about = {"checkpoint": self.checkpoint, "stage": stage, "done": done, "total": total}
             state.progress[visitor] = about
 
-        def work() -> Result:
-            point = model.ask(video, self.question, self.options, do)
-            stop_if_abandoned()
-            try:
-                with reporting_to(report):
-                    return use(model, point)
-            finally:
-                state.progress.pop(visitor, None)
+        try:
+            with reporting_to(report):
+                yield
+        finally:
+            state.progress.pop(visitor, None)
 
-        return await lane(work)
-
-    async def saved(self, state: AppState, visitor: str) -> Explanation | None:
+    async def saved(self, state: AppState, visitor: str) -> Viewed | None:
         kind, _, token = self.video.partition(":")
         if kind != "saved":
             return None
@@ -125,7 +174,7 @@ def _generated(crossing: Crossing) -> dict[str, Any]:
 
 
 @router.get("/")
-def show(request: Request, state: State) -> HTMLResponse:
+def show(request: Request, state: State, visitor: Visitor) -> HTMLResponse:
     generated = [
         Crossing(World(), split, n) for split in ("test", "shifted") for n in range(GENERATED)
     ]
@@ -138,11 +187,12 @@ def show(request: Request, state: State) -> HTMLResponse:
             {"video": f"example:{name}", **each.model_dump()} for name, each in examples().items()
         ],
         "generated": [_generated(crossing) for crossing in generated],
+        "uploads": [listed_upload(*each) for each in state.uploads.owned_by(visitor)],
         "uploadLimit": limits.UPLOAD_BYTES,
         "savedLimit": limits.SAVED_EXPLANATION_BYTES,
         "shared": state.shared,
     }
-    return page(request, "explain", data, forms=FORMS)
+    return page(request, "explain", data)
 
 
 def _reply(why: Explanation, have: frozenset[str], source: Source | None, zipped: bool) -> Response:
@@ -186,11 +236,34 @@ async def explain(
     source = state.source(ask.video, visitor)
 
     def answer(model: Explainer, point: Datapoint) -> Response:
-        return _reply(model.describe(point), have, source, zipped)
+        return _reply(ask.described(model, point), have, source, zipped)
 
     reply = await ask.then(state, visitor, state.lanes.asking, answer)
     state.first_answer.set()
     return reply
+
+
+@router.post("/api/glance")
+async def glance(
+    ask: Annotated[ExplainRequest, Body(embed=True)], state: State, visitor: Visitor
+) -> Glance:
+    def look(_: Explainer, point: Datapoint) -> Glance:
+        clips = describe_clips(point)
+        pictures = [base64.b64encode(each).decode() for each in point.video.pictures[: len(clips)]]
+        return Glance(clips=clips, pictures=pictures)
+
+    return await ask.then(state, visitor, state.lanes.asking, look)
+
+
+@router.post("/api/without-global")
+async def without_global(
+    ask: Annotated[ExplainRequest, Body(embed=True)], state: State, visitor: Visitor
+) -> list[Answer]:
+    def answer(model: Explainer, point: Datapoint) -> list[Answer]:
+        without = replace(point.intervention, global_branch=False)
+        return best_answers(model.intervene(point.before or point, without).probe.answers, 0)
+
+    return await ask.then(state, visitor, state.lanes.testing, answer)
 
 
 @router.post("/api/attribution")
@@ -200,6 +273,11 @@ async def attribution(
     visitor: Visitor,
     answer: Annotated[str | None, Body()] = None,
 ) -> Attribution:
+    def read_ahead(model: Explainer, point: Datapoint) -> None:
+        """It outlives this request, which the visitor's next click gives up."""
+        state.lanes.testing.submit(partial(model.read_ahead, point.source), visitor, Context())
+
+    await ask.then(state, visitor, state.lanes.testing, read_ahead)
     return await ask.then(
         state, visitor, state.lanes.testing, lambda model, point: model.attribute(point, answer)
     )
@@ -213,15 +291,15 @@ async def progress(state: State, visitor: Visitor) -> dict[str, object] | None:
 @router.post("/api/draws")
 async def draws(
     ask: ExplainRequest,
-    noise: Annotated[float, Body(ge=0, le=10)],
-    seed: Annotated[int, Body(ge=0, lt=2**31)],
+    noise: Annotated[Noise, Body()],
+    seed: Annotated[Seed, Body()],
     state: State,
     visitor: Visitor,
 ) -> Draws:
     return await ask.then(
         state,
         visitor,
-        state.lanes.asking,
+        state.lanes.testing,
         lambda _, point: draw_scenes(point.probe, noise, seed),
     )
 
@@ -236,30 +314,3 @@ async def smallest_change(
         state.lanes.testing,
         lambda model, point: what_if.smallest_change(point, model.intervene),
     )
-
-
-@router.post("/api/export/{form}")
-async def export(
-    form: str,
-    ask: ExplainRequest,
-    state: State,
-    visitor: Visitor,
-    word: Annotated[int | None, Body()] = None,
-) -> Response:
-    if form not in FORMS:
-        raise CmqrError(f"An explanation can be saved as {', '.join(FORMS)}.")
-
-    def describe(model: Explainer, point: Datapoint) -> Explanation:
-        found = model.attribute(point) if form in ("html", "json") else None
-        return model.describe(point).model_copy(update={"attribution": found})
-
-    saved = await ask.saved(state, visitor)
-    why = saved or await ask.then(state, visitor, state.lanes.testing, describe)
-
-    def write() -> bytes:
-        with tempfile.TemporaryDirectory(dir=state.scratch.folder) as scratch:
-            path = Path(scratch) / f"explanation.{form}"
-            write_export(why, path, None if saved else state.source(ask.video, visitor), word)
-            return path.read_bytes()
-
-    return Response(await state.lanes.rendering(write), media_type="application/octet-stream")

@@ -7,12 +7,12 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
-from cmqr import Explanation
 from cmqr.support.progress import while_wanted
 from cmqr.support.recent import Recent
 from cmqr.video import Sampling, Source, VideoFile
 from cmqr.video.container import open_video
 from cmqr.video.playback import plays_in_browsers, write_mp4
+from viz.figures.look import Viewed
 from viz.figures.thumbnail import thumbnail_of
 from viz.pages.shell import State, Visitor
 from viz.server.state import AppState
@@ -23,12 +23,22 @@ PREVIEWS_KEPT = 64
 
 router = APIRouter(prefix="/api")
 _thumbnails = Recent[bytes](2048)
-_saved = Recent[Explanation](8)
+_saved = Recent[Viewed](8)
 
 
-async def saved_explanation(state: AppState, path: Path) -> Explanation:
+async def saved_explanation(state: AppState, path: Path) -> Viewed:
     """Parsed once, as it arrives, in a lane that no question waits for."""
-    return await state.lanes.parsing(_saved.get, path, lambda: Explanation.load(path))
+    return await state.lanes.parsing(_saved.get, path, lambda: Viewed.load(path))
+
+
+def listed_upload(token: str, path: Path) -> dict[str, Any]:
+    """As the page's list of videos has it."""
+    return {
+        "video": f"{'saved' if is_saved_explanation(path.name) else 'upload'}:{token}",
+        "title": path.name,
+        "credit": f"{path.name}: yours alone, and deleted when the app stops.",
+        "questions": [],
+    }
 
 
 def _check_video(path: Path) -> None:
@@ -48,7 +58,7 @@ async def upload(request: Request, name: str, state: State, visitor: Visitor) ->
 
     size = int(request.headers.get("content-length", 0))
     token, path = await state.uploads.receive(visitor, name, size, request.stream(), check)
-    return {"video": f"{'saved' if is_saved_explanation(path.name) else 'upload'}:{token}"}
+    return listed_upload(token, path)
 
 
 @router.get("/thumbnail")

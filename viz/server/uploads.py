@@ -84,6 +84,11 @@ class Uploads:
         upload.used = time.monotonic()
         return upload.path
 
+    def owned_by(self, owner: str) -> list[tuple[str, Path]]:
+        """Each of their uploads' token and place, oldest first."""
+        own = [each.path for each in self._all() if each.owner == owner and each.accepted]
+        return [(path.parent.name, path) for path in own]
+
     def expire(self) -> None:
         for upload in self._all():
             if upload.accepted and time.monotonic() - upload.used > KEPT_SECONDS:

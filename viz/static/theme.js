@@ -6,9 +6,15 @@
     kept = localStorage;
   } catch {} // A browser may deny storage to a page in another site's frame.
   root.dataset.theme = kept?.getItem("cmqr-theme") ?? "";
+  addEventListener("keydown", ({ key }) => {
+    const menu = key === "Escape" && document.querySelector(".menu[open]");
+    if (!menu) return;
+    menu.open = false;
+    menu.firstElementChild.focus();
+  });
   addEventListener("click", ({ target }) => {
     for (const menu of document.querySelectorAll(".menu[open]")) {
-      if (!menu.firstElementChild.contains(target)) menu.open = false;
+      if (!menu.firstElementChild.contains(target) && !target.closest(".stays")) menu.open = false;
     }
     if (target.id !== "theme") return;
     const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";

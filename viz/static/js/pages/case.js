@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The bar above a case from the Errors page: its true answer, its neighbours, its tags and notes.
 import { byId, fill, h, listed } from "dom";
 import { MarksEditor } from "pages/errors/marks";

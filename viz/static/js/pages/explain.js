@@ -1,201 +1,283 @@
-// The Explain page's state is one `ask`, which the address bar holds too.
-import { byId, data, fill, h, toggled } from "dom";
+// The Explain page. A click changes the record; `draw` then makes the page and its address from it.
+import { byId, data, patch } from "dom";
 import { CaseBar } from "pages/case";
+import * as api from "pages/explain/api";
 import { acceptVideos } from "pages/explain/bring";
-import { drawsPanel } from "pages/explain/draws";
-import { readForm, showDuration, showSuggestions, showVideos, writeForm } from "pages/explain/form";
-import { interveneView, searching } from "pages/explain/intervene";
-import * as player from "pages/explain/player";
-import { address, complain, download, explain, fromAddress, latest, showingProgress } from "pages/server";
+import { Controls } from "pages/explain/controls";
+import { isGenerated, readForm, showChoices, writeForm } from "pages/explain/form";
+import { askOf, changed, queryOf, recordOf, stepsOf } from "pages/explain/record";
+import { isSaved, Results } from "pages/explain/results";
+import { announce, during, showWait } from "pages/explain/status";
+import { Wanted } from "pages/explain/wanted";
+import { complain, fromAddress } from "pages/server";
 import { Explanation } from "views/explanation";
-import { LEVELS } from "views/trust";
-import { options, select } from "widgets";
+import { FIRST_LOOK } from "views/maps";
+import { progressBar } from "widgets";
 
-const AFTER_PAINT_MS = 40;
+/** @import { PageRecord } from "pages/explain/record" */
+
 const TYPING_PAUSE_MS = 200;
-const [answering, testing, preparing] = [latest(), latest(), latest()];
-const uploads = [];
-const from = fromAddress("from");
-let ask, wanted, about, bar, undo = [], blanking = false;
+const FIRST_USE_MS = 8000;
 
-const generated = (checkpoint) => data.checkpoints.find((each) => each.name === checkpoint)?.generated;
-const offered = (checkpoint) => (generated(checkpoint) ? data.generated : [...data.examples, ...uploads]);
+const videosFor = (checkpoint) => (isGenerated(checkpoint) ? data.generated : [...data.examples, ...data.uploads]);
 const suggested = ({ text, options = [] }) => ({ question: text, options });
-const isSaved = () => ask.video.startsWith("saved:");
-const undoButtons = () => h("span.row.push",
-  h("button", { key: "undo", onclick: () => go({ do: undo.pop() ?? {} }, true) }, "Undo"),
-  h("button", { key: "reset", onclick: () => go({}) }, "Reset"));
 
-const view = new Explanation(byId("views"), {
-  extras: {
-    answer: ({ why }) => {
-      const level = why.attribution?.answer === why.answer && LEVELS[why.attribution.trust.level];
-      const truth = about?.questions.find((each) => each.text === why.question);
-      return h("div.row.small",
-        (truth?.truth ?? truth?.answer) && h("span.badge", `True answer: ${truth.truth ?? truth.answer}`),
-        level && h("a.badge", { href: "#trust", style: { "box-shadow": `inset 0 0 0 1.5px var(--${why.cautions.length ? "grey" : level[0]})`, color: "inherit" } }, level[1]),
-        !isSaved() && (why.change ? undoButtons() : h("a", { href: "#intervene" }, "Intervene ↓")));
-    },
-    where: () => !isSaved() && h("button.chip", { key: "blanking", "aria-pressed": blanking, onclick: () => setBlanking(!blanking) },
-      blanking ? "Click regions to blank them" : "Blank regions"),
-    trust: ({ why }) => !isSaved() &&
-      select("Test the answer", why.answers.map((each) => [each.text, each.text]), why.attribution?.answer, attribute),
-  },
-  drawn: (shown) => (player.repaint(shown), remember()),
-  seek: player.seek,
-  blank: (cell) => blanking && change({ blank: toggled((wanted.do.blank ?? []).map(String), String(cell)).map((each) => each.split(",").map(Number)) }),
-});
-const draws = drawsPanel(() => ask);
-const intervene = h("section.card", { id: "intervene", hidden: true });
-view.cards.trust.id = "trust";
-view.cards.when.append(draws.root);
-byId("views").append(intervene);
+class Page {
+  /** @type {PageRecord[]} The last record that was answered, and those asked since. A refusal goes back one. */
+  earlier = [];
+  /** @type {{resolve: Function, reject: Function} | null} */
+  opener = null;
+  painting = false;
+  results = new Results(() => this.draw());
+  view = new Explanation(byId("views"), { choose: (look) => this.change({ look: { ...this.record.look, ...look } }) });
+  from = fromAddress("from");
+  /** @type {any} */
+  bar = null;
 
-function setBlanking(on) {
-  blanking = on;
-  view.set({});
-}
+  constructor() {
+    const query = new URLSearchParams(location.search);
+    const named = query.get("checkpoint") ?? this.from?.checkpoint;
+    const checkpoint = isGenerated(named) === undefined ? data.checkpoints[0].name : named;
+    const videos = videosFor(checkpoint);
+    const { video, questions } =
+      videos.find((each) => each.video === query.get("video") && each.questions.length) ?? videos[0];
+    /** @type {PageRecord} */
+    this.opening = {
+      checkpoint,
+      video,
+      span: null,
+      ...suggested(questions[0]),
+      steps: [],
+      answer: null,
+      average: null,
+      look: FIRST_LOOK,
+    };
+    this.record = this.opening;
+  }
 
-function remember() {
-  const json = (value) => (value && Object.keys(value).length ? JSON.stringify(value) : null);
-  const inCase = bar?.follow(ask);
-  const parts = { video: ask.video, question: ask.question, checkpoint: ask.checkpoint, word: view.word };
-  const structured = { options: json(ask.options), span: json(ask.span), do: json(ask.do), from: inCase ? json(from) : null };
-  history.replaceState(null, "", address("/", { ...parts, ...structured, case: inCase }) + location.hash);
-}
+  async start() {
+    const query = new URLSearchParams(location.search);
+    try {
+      if (this.from && query.has("case")) {
+        this.bar = new CaseBar(this.from, ({ do: edits = {}, ...ask }) => this.open({ ...ask, steps: stepsOf(edits) }));
+        if (!query.has("question")) return await this.bar.go(query.get("case"));
+        await this.bar.load(query.get("case"));
+      }
+    } catch (error) {
+      complain(error);
+      if (this.results.answer.key) return;
+    }
+    this.followAddress();
+  }
 
-async function say(sentence, work) {
-  byId("status").textContent = sentence;
-  byId("views").ariaBusy = true;
-  const slow = !ask && setTimeout(() => (byId("status").textContent = `${sentence} The first use downloads 3.8 GB of backbones; the terminal shows how far it is.`), 8000);
-  try {
-    return await work;
-  } finally {
-    clearTimeout(slow);
-    byId("status").textContent = "";
-    byId("views").ariaBusy = false;
+  followAddress() {
+    let record = this.opening;
+    try {
+      record = recordOf(new URLSearchParams(location.search), this.opening);
+    } catch {
+      complain(new Error("Part of this link is damaged, so the page has started afresh."));
+    }
+    writeForm(record, true);
+    this.replace(record);
+  }
+
+  /** @param {PageRecord} record */
+  replace(record) {
+    if (JSON.stringify(askOf(record)) !== JSON.stringify(askOf(this.record))) this.earlier.push(this.record);
+    this.record = record;
+    this.draw();
+  }
+
+  change(changes) {
+    if (!("look" in changes) || "steps" in changes) complain(null);
+    if ("span" in changes && !("question" in changes)) writeForm({ ...readForm(), ...changes }, true);
+    this.replace(changed(this.record, changes));
+  }
+
+  /** Another question is another entry in the browser's history. Cases have their own buttons for that. */
+  ask(changes) {
+    const next = changed(this.record, { steps: [], ...changes });
+    const another = JSON.stringify(askOf(next)) !== JSON.stringify(askOf(this.record));
+    if (another && !this.bar && !this.results.answer.pending) history.pushState(null, "");
+    if (this.results.answer.error) this.results.answer.want(null);
+    complain(null);
+    this.painting = false;
+    this.replace(next);
+  }
+
+  /** As `ask`, for a question that was not typed. It settles when that is answered, refused or overtaken. */
+  open(changes) {
+    this.opener?.reject(new DOMException("Another was opened.", "AbortError"));
+    writeForm({ ...this.record, ...changes }, true);
+    return new Promise((resolve, reject) => {
+      this.opener = { resolve, reject };
+      this.ask(changes);
+    });
+  }
+
+  /** An upload has no suggestions. It keeps a question that the visitor typed, but not an example's. */
+  choose({ video, questions }, checkpoint = this.record.checkpoint) {
+    const typed = readForm();
+    const own = typed.question.trim() && !this.about?.questions.some((each) => each.text === typed.question);
+    const asked = questions.length
+      ? suggested(questions[0])
+      : own
+        ? typed
+        : suggested({ text: "what is in the video?" });
+    return this.open({ ...asked, video, checkpoint, span: null, ...(isSaved({ video }) && { look: FIRST_LOOK }) });
+  }
+
+  get about() {
+    const listed = videosFor(this.record.checkpoint).find((each) => each.video === this.record.video);
+    return this.results.shownFor(this.record)?.generated ?? listed;
+  }
+
+  /** Takes in the answer to the record, or its refusal. */
+  settle() {
+    const { answer } = this.results;
+    const { error } = answer;
+    if (error) {
+      const { opener } = this;
+      this.opener = null;
+      if (opener) opener.reject(error);
+      else complain(error);
+      const back = this.earlier.pop();
+      if (back) this.record = back;
+      if (back) this.results.follow(back);
+    }
+    const reply = answer.for(askOf(this.record));
+    if (!reply) return;
+    this.earlier = [];
+    this.opener?.resolve();
+    this.opener = null;
+    // A saved explanation opens as it was being looked at.
+    const { look } = reply.why;
+    if (look && this.record.look.word === null)
+      this.record = { ...this.record, look: { ...look, word: look.word ?? reply.word ?? 0 } };
+    writeForm(isSaved(this.record) ? { ...reply.why, span: null } : this.record);
+  }
+
+  draw() {
+    this.results.follow(this.record);
+    this.settle();
+    const { record, results, about } = this;
+    const [ask, reply, videos] = [askOf(record), results.shownFor(record), videosFor(record.checkpoint)];
+    const glance = reply ? null : results.glance.for(ask);
+    const live = !isSaved(record);
+    const why =
+      reply && live
+        ? { ...reply.why, attribution: results.tests.for({ ask: reply.ask, answer: record.answer }) }
+        : (reply?.why ?? null);
+    const controls = new Controls(record, results, {
+      change: (changes) => this.change(changes),
+      paint: (on) => {
+        this.painting = on;
+        this.draw();
+      },
+      painting: this.painting,
+      about,
+      others: videos.filter((each) => each.video !== record.video && !isSaved(each)),
+    });
+    const progress = results.progress?.checkpoint === record.checkpoint && progressBar(results.progress);
+    const testing = results.tests.error?.message ?? (progress || `Testing “${record.answer ?? why?.answer}”…`);
+    this.view.set({
+      why,
+      coming: glance?.clips ?? [],
+      question: record.question,
+      pictures: reply?.pictures ?? glance?.pictures.map((jpeg) => `data:image/jpeg;base64,${jpeg}`) ?? [],
+      source: live && why?.duration !== 0 ? api.videoAddress(record.video) : null,
+      word: reply?.word ?? null,
+      look: record.look,
+      answer: record.answer,
+      untested: live ? testing : "This explanation was saved without these tests.",
+      withoutGlobal: reply && (reply.why.without_global ?? results.withoutGlobal.for(reply.ask)),
+      adjustment: reply && (reply.why.adjustment ?? results.average.for({ ask: reply.ask, ...record.average })),
+      controls,
+    });
+    patch(byId("ticker"), controls.ticker(why));
+    patch(byId("credit"), reply && about?.credit);
+    showChoices(record, {
+      about,
+      videos,
+      duration: why?.duration,
+      choose: (each) => this.choose(each),
+      suggest: (each) => this.open({ ...suggested(each), ...this.spanKept() }),
+    });
+    byId("views").ariaBusy = String(results.answer.pending);
+    byId("views").dataset.settled = String(!results.pending);
+    showWait(results.answer.pending && (progress || this.waitingFor(reply, glance)));
+    const inCase = reply && this.bar?.follow(reply.ask);
+    const address = api.pageAddress({
+      ...queryOf(record),
+      from: inCase ? JSON.stringify(this.from) : null,
+      case: inCase || null,
+    });
+    if (address !== location.pathname + location.search && (reply || !this.bar))
+      history.replaceState(null, "", address);
+  }
+
+  /** A peak was found for one question, so another question searches again. */
+  spanKept(span = this.record.span) {
+    const peaks = this.results.shownFor(this.record)?.why.search?.peaks ?? [];
+    return { span: peaks.some(({ start, end }) => start === span?.[0] && end === span?.[1]) ? null : span };
+  }
+
+  waitingFor(reply, glance) {
+    if (reply) return "Asking…";
+    if (glance) return "Reading the scene…";
+    const first = !this.results.answer.last && performance.now() > FIRST_USE_MS;
+    return `Watching the video…${first ? " The first use downloads 3.8 GB of backbones; the terminal shows how far it is." : ""}`;
+  }
+
+  typed() {
+    const typed = readForm(this.view.why?.duration);
+    return typed.question === this.record.question ? typed : { ...typed, ...this.spanKept(typed.span) };
+  }
+
+  async share(form) {
+    const { answer, average, look } = this.record;
+    if (form !== "link")
+      return during("Preparing the file…", api.save(form, { ask: askOf(this.record), answer, average, look }));
+    const copied = await navigator.clipboard?.writeText(location.href).then(
+      () => true,
+      () => false,
+    );
+    if (copied) announce("Link copied");
+    else prompt("Copy this link", location.href);
   }
 }
 
-/** Asks with `changes` made. Only `intervening` keeps the intervention. On a refusal the view stays. */
-async function go(changes, intervening = false, word = undefined) {
-  complain(null);
-  testing.stop();
-  searching.stop();
-  const next = (wanted = { ...(ask ?? wanted), do: {}, ...changes });
-  writeForm(next);
-  let reply;
-  try {
-    reply = await say(next.video === ask?.video ? "Asking…" : "Watching the video…", explain(next, answering));
-  } catch (error) {
-    if (error.name !== "AbortError" && ask) draw((wanted = ask));
-    throw error;
-  }
-  if (!intervening) undo = [];
-  ask = next;
-  about = reply.generated ?? offered(ask.checkpoint).find((each) => each.video === ask.video);
-  if (isSaved()) writeForm({ ...ask, question: reply.why.question, options: reply.why.options });
-  const auditLink = ["the model's audit", `${address("/model", { checkpoint: ask.checkpoint })}#audit`];
-  Object.assign(view, { auditLink: !isSaved() && auditLink, clip: null });
-  view.show(reply, word);
-  player.play(view, ask.video);
-  draws.reset(!isSaved() && reply.why.scene_stands_out !== null && reply.why.clips.length > 1);
-  showDuration(reply.why.duration);
-  drawChoices(ask);
-  // The answer is painted before the controls below it are built, and before its tests begin.
-  await new Promise((painted) => setTimeout(painted, AFTER_PAINT_MS));
-  if (ask === next) draw();
-}
-
-function draw() {
-  drawChoices(ask);
-  const others = offered(ask.checkpoint).filter((each) => each.video !== ask.video);
-  const startBlanking = () => (setBlanking(true), view.cards.where.scrollIntoView());
-  intervene.hidden = isSaved();
-  fill(intervene, interveneView(view, { ask, others, change, undoButtons, startBlanking }));
-  if (isSaved()) view.set({ trouble: "This explanation was saved without these tests." });
-  else if (!view.why.attribution) attribute();
-}
-
-function drawChoices({ checkpoint, video }) {
-  fill(byId("checkpoint"), options(data.checkpoints.map(({ name }) => [name, name]), checkpoint));
-  byId("audit").href = address("/model", { checkpoint });
-  byId("bring").hidden = generated(checkpoint);
-  byId("question").readOnly = byId("options").readOnly = generated(checkpoint);
-  showVideos(offered(checkpoint), video, choose);
-  showSuggestions(about, wanted, (each) => go(suggested(each)));
-}
-
-async function attribute(answer) {
-  const { why } = view;
-  try {
-    const attribution = await showingProgress(testing("attribution", { ask, answer }), ask.checkpoint, () => view.cards.trust.querySelector(".waiting"));
-    if (view.why === why) view.set({ why: { ...why, attribution } });
-  } catch (error) {
-    if (error.name !== "AbortError") view.set({ trouble: error.message });
-  }
-}
-
-function change(edits) {
-  const kept = Object.entries({ ...wanted.do, ...edits }).filter(([, value]) => value !== undefined && value.length !== 0);
-  const before = wanted.do;
-  return go({ do: Object.fromEntries(kept) }, true).then(() => undo.push(before));
-}
-
-function choose({ video, questions }, checkpoint = wanted.checkpoint) {
-  // An upload has no suggestions. It keeps a question that the visitor typed, but not an example's.
-  const typed = readForm();
-  const own = typed.question.trim() && !about?.questions.some((each) => each.text === typed.question);
-  const asked = questions.length ? suggested(questions[0]) : own ? typed : suggested({ text: "what is in the video?" });
-  return go({ ...asked, video, checkpoint, span: null });
-}
+const page = new Page();
+addEventListener("popstate", () => page.followAddress());
+setTimeout(() => page.results.answer.pending && page.draw(), FIRST_USE_MS);
 
 // A pause in typing gets the answer ready, so that asking only has to draw it. In a class the
 // cores are better spent on others' questions.
-let pause;
-byId("question").oninput = () => {
-  clearTimeout(pause);
-  const prepare = () => explain({ ...ask, do: {}, ...readForm(view.why.duration) }, preparing).catch(() => {});
-  if (ask && !isSaved() && !data.shared) pause = setTimeout(prepare, TYPING_PAUSE_MS);
-};
+const prepared = new Wanted(
+  async (ask, signal) => {
+    await api.pause(TYPING_PAUSE_MS);
+    return api.explain(ask, signal);
+  },
+  () => {},
+);
+byId("question").oninput = () =>
+  prepared.want(!data.shared && !isSaved(page.record) && askOf({ ...page.record, ...page.typed(), steps: [] }));
 byId("ask").onsubmit = (event) => {
   event.preventDefault();
-  clearTimeout(pause);
-  if (ask && isSaved()) complain(new Error("This is a saved explanation; choose a video to ask another question."));
-  else go(readForm(view.why?.duration ?? 1e9));
+  byId("settings").open = false;
+  if (isSaved(page.record))
+    return complain(new Error("This is a saved explanation; choose a video to ask another question."));
+  const typed = page.typed();
+  page.ask(typed);
+  if (!typed.span) byId("start").value = byId("end").value = "";
 };
 byId("checkpoint").onchange = ({ target: { value } }) =>
-  generated(value) === generated(wanted.checkpoint) ? go({ checkpoint: value }) : choose(offered(value)[0], value);
-byId("share").onclick = async ({ target: { dataset: { form } } }) => {
-  if (form === "link") await (navigator.clipboard?.writeText(location.href) ?? prompt("Copy this link", location.href));
-  else if (form) await say("Preparing the file…", download(`export/${form}`, { ask, word: view.word }, `explanation.${form}`));
-};
+  isGenerated(value) === isGenerated(page.record.checkpoint)
+    ? page.ask({ checkpoint: value })
+    : page.choose(videosFor(value)[0], value);
+byId("share").onclick = ({ target }) => target.dataset.form && page.share(target.dataset.form);
 acceptVideos((upload) => {
-  if (!upload.video.startsWith("saved:")) uploads.push(upload);
-  return choose(upload);
-}, say);
-
-async function start() {
-  const given = new URLSearchParams(location.search);
-  const checkpoint = given.get("checkpoint") ?? from?.checkpoint ?? data.checkpoints[0].name;
-  const first = offered(checkpoint).find((each) => each.video === given.get("video")) ?? offered(checkpoint)[0];
-  const opening = { video: first.video, checkpoint: generated(checkpoint) === undefined ? data.checkpoints[0].name : checkpoint, ...suggested(first.questions[0]), span: null, do: {} };
-  const linked = {
-    ...(given.has("question") && { question: given.get("question"), options: fromAddress("options") ?? [] }),
-    video: given.get("video") ?? first.video, checkpoint, span: fromAddress("span"), do: fromAddress("do") ?? {},
-  };
-  drawChoices((wanted = opening));
-  try {
-    if (from && given.has("case")) {
-      bar = new CaseBar(from, go);
-      if (!given.has("question")) return await bar.go(given.get("case"));
-      await bar.load(given.get("case"));
-    }
-    await go(linked, true, given.has("word") ? +given.get("word") : undefined);
-  } catch (error) {
-    if (error.name === "AbortError") return;
-    if (location.search) await go(opening);
-    throw error;
-  }
-}
-start();
+  data.uploads.push(upload);
+  page.choose(upload);
+});
+page.start();

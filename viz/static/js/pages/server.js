@@ -17,10 +17,20 @@ addEventListener("pagehide", () => {
   for (const request of underWay) request.abort();
 });
 
+/** That the app cannot be reached is said only for as long as it is so. */
+const listen = () =>
+  fetch(address("/files/icon.svg"), { method: "HEAD", cache: "no-store" }).then(
+    () => complain(null),
+    () => {},
+  );
+let listening;
+
 export function complain(error) {
   if (error?.name === "AbortError") return;
   const alert = byId("alert");
   alert.hidden = !error;
+  clearInterval(listening);
+  if (error?.name === "Unreachable") listening = setInterval(listen, SLOW_MS);
   fill(alert, error?.message, h("button", { onclick: () => complain(null) }, "Dismiss"));
 }
 addEventListener("unhandledrejection", (event) => {
@@ -29,13 +39,16 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 export async function send(path, body, signal) {
-  const json = body instanceof Blob ? {} : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
+  const json =
+    body instanceof Blob ? {} : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
   const request = new AbortController();
   signal?.addEventListener("abort", () => request.abort());
   underWay.add(request);
   const response = await fetch(address(`/api/${path}`), { method: "POST", body, signal: request.signal, ...json })
     .catch((error) => {
-      throw error.name === "AbortError" ? error : new Error("The app cannot be reached; is it still running?");
+      throw error.name === "AbortError"
+        ? error
+        : new DOMException("The app cannot be reached; is it still running?", "Unreachable");
     })
     .finally(() => underWay.delete(request));
   if (response.ok) return response;
@@ -71,7 +84,7 @@ export async function explain(ask, call = post) {
   }
   for (const name of reply.pictures) {
     pictures.delete(name);
-    pictures.set(name, known.get(name));
+    pictures.set(name, known.get(name) ?? "null");
   }
   return { ...reply, pictures: reply.pictures.map((name) => known.get(name)) };
 }
@@ -93,13 +106,20 @@ export async function showingProgress(work, checkpoint, place) {
     const progress = await post("progress", {}).catch(() => null);
     if (waiting && progress?.checkpoint === checkpoint && place()) fill(place(), progressBar(progress));
   }, SLOW_MS);
-  return work.finally(() => ((waiting = false), clearInterval(timer)));
+  return work.finally(() => {
+    waiting = false;
+    clearInterval(timer);
+  });
 }
 
 /** Asking again for a file that is being prepared waits for that one. */
 export function download(path, body, name) {
   const key = JSON.stringify([path, body]);
-  if (!downloads.has(key)) downloads.set(key, fetchFile(path, body, name).finally(() => downloads.delete(key)));
+  if (!downloads.has(key))
+    downloads.set(
+      key,
+      fetchFile(path, body, name).finally(() => downloads.delete(key)),
+    );
   return downloads.get(key);
 }
 
@@ -122,7 +142,7 @@ export function address(path, values = {}) {
 /** A part of the address that holds JSON. A damaged one is left out, and the page says so. */
 export function fromAddress(name) {
   try {
-    return JSON.parse(new URLSearchParams(location.search).get(name));
+    return JSON.parse(new URLSearchParams(location.search).get(name) ?? "null");
   } catch {
     complain(new Error("Part of this link is damaged, and was left out."));
     return null;

@@ -1,31 +1,108 @@
+// The front door: LGCAM's weights, and the dictionary entries that each clip draws on.
 import { h, percent } from "dom";
-import { columns, heading, strip, swatch } from "widgets";
+import { columns, meter, meters, select, strip } from "widgets";
+
+/** @import { Entry, StreamAttention } from "api-types" */
+/** @import { Shown } from "views/explanation" */
 
 const FLAT = 0.25;
+const RECALLED = 0.1;
+const STREAMS = ["appearance", "motion"];
 
-export function streamStrip(why, name, shown = 2) {
-  const { local, global, entries } = why.lgcam[name];
-  const kept = why.clips.map((clip) => !clip.dropped);
-  const even = 1 / Math.max(kept.filter(Boolean).length, 1);
-  const top = Math.max(3 * even, ...local, ...global);
-  const flat = [local, global].every((each) => each.every((weight, i) => !kept[i] || Math.abs(weight / even - 1) < FLAT));
-  return strip(why.clips.length,
-    h("h3", name === "motion" ? "Motion" : "Appearance", flat && h("span.soft", " · nearly flat: no clip is favoured")),
-    why.clips.map((_, i) => h("div.clip",
-      columns([[local[i], "blue"], [global[i], "green"]], top, even),
-      h("span.time", `clip ${i + 1}`),
-      h("span.entries", entries[i].slice(0, shown).map((entry) => h("span", `${entry.name} `, h("b", percent(entry.weight))))))));
+/** @param {Entry} entry */
+const isNamed = ({ name, index }) => name !== `entry ${index}`;
+
+/**
+ * The name of a clip's heaviest entry, if it has one and the clip does draw on it.
+ * @param {Entry[]} entries
+ */
+export const recalled = ([first]) => (first && first.weight >= RECALLED && isNamed(first) ? first.name : null);
+
+/**
+ * The scale reaches at least three even shares, so that flat weights look flat.
+ * @param {StreamAttention} stream
+ */
+export function scaleOf({ local, global }, clips) {
+  const even = 1 / Math.max(clips.filter((clip) => !clip.dropped).length, 1);
+  const isFlat = (weights) => weights.every((weight, i) => clips[i].dropped || Math.abs(weight / even - 1) < FLAT);
+  const flat = [local, global].filter((weights) => weights.some(Boolean)).every(isFlat);
+  return { even, top: Math.max(3 * even, ...local, ...global), flat };
 }
 
-export function lgcamView(view) {
-  const { why } = view;
-  const link = view.lesson("eq. 5–7", "lgcam");
-  if (!why.lgcam) return heading("Compared with what", "This model has no front door, so it has no local or global weights.", link);
+export function streamStrip(why, name) {
+  const { local, global, entries } = why.lgcam[name];
+  const { even, top, flat } = scaleOf(why.lgcam[name], why.clips);
+  return strip(
+    why.clips.length,
+    h("h3", name === "motion" ? "Motion" : "Appearance", flat && h("span.soft", " · nearly flat: no clip is favoured")),
+    why.clips.map((_, i) =>
+      h(
+        "div.clip",
+        columns(
+          [
+            [local[i], "local"],
+            [global[i], "global"],
+          ],
+          top,
+          even,
+        ),
+        h("span.time", `clip ${i + 1}`),
+        h("span.entries", recalled(entries[i])),
+      ),
+    ),
+  );
+}
+
+/** @param {Shown} view */
+function withAndWithout({ why, withoutGlobal }) {
+  if (!withoutGlobal) return null;
+  const [[own], [other]] = [why.answers, withoutGlobal];
+  return h(
+    "div",
+    { id: "without-global" },
+    h("h3", "What the global branch changes"),
+    meters([
+      [`with it: ${own.text}`, own.probability, "blue"],
+      [`without it: ${other.text}`, other.probability, "grey"],
+    ]),
+  );
+}
+
+/** @param {Shown} view */
+export function frontDoorStage(view) {
+  const { why, look, clip } = view;
+  const stream = why.lgcam?.[look.stream];
+  if (!stream) return h("p", "This model has no front door, so it has no local or global weights.");
+  const streams = STREAMS.filter((name) => why.lgcam?.[name]).map((name) => [name, name]);
+  const entry = (each) =>
+    h(
+      "tr",
+      h("th", isNamed(each) ? `like “${each.name}”` : h("span.soft", each.name)),
+      h("td", meter(each.weight, "global")),
+    );
   return [
-    heading("Compared with what", "LGCAM weighs each clip as it is, and by the typical training scenes that it recalls.", link),
-    Object.keys(why.lgcam).filter((name) => why.lgcam[name]).map((name) => streamStrip(why, name)),
-    h("div.legend",
-      swatch("blue", "local weight"), swatch("green", "global weight"), h("span", "┄ even share"),
-      h("span", "Below each clip: the dictionary entries that it draws on most, named by their nearest words where the backbone can.")),
+    h(
+      "p",
+      "LGCAM weighs each clip twice: as it is (",
+      h("b.local", "local"),
+      "), and by the typical training scenes that it recalls (",
+      h("b.global", "global"),
+      "). ",
+      h("b", "These weights do not depend on the question."),
+      scaleOf(stream, why.clips).flat && " Here they are nearly even: no clip is favoured.",
+    ),
+    withAndWithout(view),
+    stream.entries[clip].length > 0 &&
+      h(
+        "div",
+        { id: "entries" },
+        h("h3", `What clip ${clip + 1} recalls`),
+        h("table.meters", h("tbody", stream.entries[clip].map(entry))),
+        h(
+          "p.small.soft",
+          `Its weights are ${percent(stream.local[clip], 1)} local and ${percent(stream.global[clip], 1)} global. An entry of the dictionary is named only where a word fits it. Click another clip for its entries.`,
+        ),
+      ),
+    streams.length > 1 && select("Features", streams, look.stream, (chosen) => view.choose({ stream: chosen })),
   ];
 }

@@ -1,10 +1,14 @@
-import { h, listed, signed } from "dom";
-import { heading, meters, signedBar, strip, swatch } from "widgets";
+// The verdict on the pictures, and the tests that it rests on.
+import { clipsNamed, h, signed } from "dom";
+import { meters, signedBar, strip, swatch, tinted } from "widgets";
 
+/** @import { IntegratedGradients, Occlusion } from "api-types" */
+
+/** @type {Record<import("api-types").Trust["level"], [colour: string, words: string]>} */
 export const LEVELS = {
-  holds: ["green", "The scene shows why"],
-  "any-moment": ["blue", "Any moment would do"],
-  partly: ["orange", "The scene partly shows why"],
+  holds: ["good", "The scene shows why"],
+  "any-moment": ["grey", "Any moment would do"],
+  partly: ["grey", "The scene partly shows why"],
   fails: ["red", "The scene does not show why"],
   untested: ["grey", "No scene to test"],
   "no-effect": ["grey", "The video made no difference"],
@@ -12,58 +16,119 @@ export const LEVELS = {
   unlikely: ["grey", "Too unlikely to test"],
 };
 
-const strength = (r) => (r === null ? "flat, so no order to compare" : `${signed(r)}, ${r >= 0.6 ? "strong" : r >= 0.3 ? "moderate" : r > -0.3 ? "little or none" : "opposed"}`);
+const strength = (r) =>
+  r === null
+    ? "flat, so no order to compare"
+    : `${signed(r)}, ${r >= 0.6 ? "strong" : r >= 0.3 ? "moderate" : r > -0.3 ? "little or none" : "opposed"}`;
 
 const cell = (label, value, extent) => h("div.clip", signedBar(value, extent), h("span.entries", label));
-const extentOf = (values) => Math.max(0.25, ...values.map(Math.abs));
-const legend = (sentence) => h("div.legend", swatch("orange", "for the answer"), swatch("blue", "against"), h("span", sentence));
+export const extentOf = (values) => Math.max(0.25, ...values.map(Math.abs));
+const legend = (sentence) =>
+  h("div.legend", swatch("for", "for the answer"), swatch("against", "against"), h("span", sentence));
+const more = (title, ...children) => h("details", { key: title }, h("summary", title), h("div.stack", children));
 
-const agreement = (units) => h("div", h("h3", "Do attention and attribution agree?"),
-  h("table", h("tbody", Object.entries(units).map(([unit, r]) => h("tr", h("th", unit), h("td", strength(r)))))),
-  h("p.small.soft", Object.keys(units).length ? "Rank correlation, from −1 to +1." : "This model has no attention to compare."));
+const agreement = (units) =>
+  h(
+    "div",
+    h("h3", "Do attention and attribution agree?"),
+    h(
+      "table",
+      h(
+        "tbody",
+        Object.entries(units).map(([unit, r]) => h("tr", h("th", unit), h("td", strength(r)))),
+      ),
+    ),
+    h(
+      "p.small.soft",
+      Object.keys(units).length ? "Rank correlation, from −1 to +1." : "This model has no attention to compare.",
+    ),
+  );
 
-const bestScene = ({ scene, budget }) => h("div", h("h3", "The best scene"),
-  h("p", scene.length
-    ? `Clip${scene.length > 1 ? "s" : ""} ${listed(scene)}: the fewest clips, by Shapley value, that keep most of what the video adds.`
-    : "There is none, as the video adds nothing to this answer."),
-  h("p.small.soft", `This model shows no attention or gradients, so it was asked again with parts hidden, at most ${budget} times.`));
-
-function integrated(gradients, words, clips) {
-  const extent = extentOf([...gradients.clips, ...gradients.words, gradients.whole_question]);
-  return [
-    strip(clips.length, h("h3", "Integrated Gradients, by clip"), gradients.clips.map((value, i) => cell(`clip ${i + 1}`, value, extent))),
-    strip(clips.length, h("h3", "By word"), words.map((word, i) => cell(word, gradients.words[i], extent)), cell("the question as a whole", gradients.whole_question, extent)),
-    legend(`In log-probability, from a baseline of ${gradients.baseline}. They should add up to ${signed(gradients.score_difference)}, and miss by ${gradients.convergence_error.toFixed(3)} after ${gradients.steps} steps.`),
-  ];
+/** @param {IntegratedGradients} gradients */
+function integrated(gradients, words) {
+  const {
+    clips,
+    whole_question: whole,
+    baseline,
+    score_difference: total,
+    convergence_error: error,
+    steps,
+  } = gradients;
+  const extent = extentOf([...clips, ...gradients.words, whole]);
+  return h(
+    "div.stack",
+    h("h3", "Integrated Gradients, by clip and by word"),
+    strip(
+      4,
+      clips.map((value, i) => cell(`clip ${i + 1}`, value, extent)),
+    ),
+    strip(
+      4,
+      words.map((word, i) => cell(word, gradients.words[i], extent)),
+      cell("the question as a whole", whole, extent),
+    ),
+    legend(
+      `In log-probability, from a baseline of ${baseline}. They should add up to ${signed(total)}, and miss by ${error.toFixed(3)} after ${steps} steps.`,
+    ),
+  );
 }
 
-const leftOut = ({ words: falls }, words) => falls && [
-  strip(8, h("h3", "By word"), words.map((word, i) => cell(word, falls[i], extentOf(falls)))),
-  legend("How far the answer's log-probability falls when the word is left out."),
+/** @param {Occlusion} occlusion */
+const occluded = ({ scene, budget, words: falls }, words) => [
+  h(
+    "p.small",
+    scene.length
+      ? `The best scene is ${clipsNamed(scene)}: the fewest clips, by Shapley value, that keep most of what the video adds.`
+      : "There is no best scene, as the video adds nothing to this answer.",
+  ),
+  h(
+    "p.small.soft",
+    `This model shows no attention or gradients, so it was asked again with parts hidden, at most ${budget} times.`,
+  ),
+  falls &&
+    more(
+      "By word",
+      strip(
+        4,
+        words.map((word, i) => cell(word, falls[i], extentOf(falls))),
+      ),
+      legend("How far the answer's log-probability falls when the word is left out."),
+    ),
 ];
 
-export function trustView(view, tools) {
-  const { attribution: found, words, clips } = view.why;
-  const head = heading("Do the pictures show why?", "These tests move the input. They do not say whether the answer is right.", view.auditLink);
-  if (!found) return [head, h("p.soft.waiting", view.trouble ?? "Testing…")];
-  const { trust, occlusion, integrated_gradients: gradients } = found;
+/** @param {import("views/explanation").Shown} view */
+export function verdictStage({ why, untested, controls }) {
+  const found = why.attribution;
+  const reading = "These tests change the input, and ask again. They do not say whether the answer is right.";
+  const title = h("h3.asks", "Do the pictures show why?");
+  if (!found) return [title, h("p.waiting", untested), h("p.small.soft", reading)];
+  const { trust, occlusion, integrated_gradients: gradients, shapley_error: errors } = found;
   const scene = occlusion ? "best scene" : "causal scene";
   const tests = [
     ["the whole video", trust.probability, "blue"],
     [`only the ${scene}`, trust.scene_only, "orange"],
-    ["only as many random clips", trust.random_only ?? null, "grey"],
-    [`${scene} removed`, trust.scene_removed, "orange"],
-    ["as many random clips removed", trust.random_removed, "grey"],
+    ["only as many at random", trust.random_only, "grey"],
+    [`the ${scene} removed`, trust.scene_removed, "orange"],
+    ["as many removed at random", trust.random_removed, "grey"],
     ["no video", trust.no_video, "grey"],
   ].filter(([, share]) => share !== null);
   return [
-    head,
-    h("p.verdict", { id: "verdict", style: { "--colour": `var(--${LEVELS[trust.level][0]})` } }, trust.verdict),
-    tools,
-    h("div.pair",
-      h("div", h("h3", `Probability of “${found.answer}” with…`), meters(tests),
-        trust.rank && h("p.small.soft", `By what its removal costs, the ${scene} is number ${trust.rank} of ${trust.scenes} scenes of its size.`)),
-      occlusion ? bestScene(occlusion) : agreement(trust.agreement)),
-    occlusion ? leftOut(occlusion, words) : integrated(gradients, words, clips),
+    title,
+    h("p.verdict", { id: "verdict", style: tinted(LEVELS[trust.level][0]) }, trust.verdict),
+    h("div", h("p.small.soft", `Probability of “${found.answer}” with…`), meters(tests)),
+    occlusion && occluded(occlusion, why.words),
+    more(
+      gradients ? "About these tests, and Integrated Gradients" : "About these tests",
+      h(
+        "p.small",
+        reading,
+        trust.rank &&
+          ` By what its removal costs, the ${scene} is number ${trust.rank} of ${trust.scenes} scenes of its size.`,
+        ` A clip's measured effect is its Shapley value for log p(“${found.answer}”).`,
+        errors && ` These are sampled, with a standard error of up to ${Math.max(...errors).toFixed(2)}.`,
+      ),
+      controls && h("a.small", { href: controls.audit }, "How often do this model's pictures hold? Its audit →"),
+      gradients && [agreement(trust.agreement), integrated(gradients, why.words)],
+    ),
   ];
 }

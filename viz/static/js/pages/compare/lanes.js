@@ -8,7 +8,7 @@ function lane({ name, why }, place, extent, seek) {
   const { shapley, occlusion } = why.attribution;
   return h("div.lane", why.clips.map((clip, number) => {
     const value = shapley[number];
-    const bar = { height: percent(Math.abs(value) / extent / 2, 1), [value < 0 ? "top" : "bottom"]: "50%", "--colour": `var(--${value < 0 ? "blue" : "orange"})` };
+    const bar = { height: percent(Math.abs(value) / extent / 2, 1), [value < 0 ? "top" : "bottom"]: "50%", "--colour": `var(--${value < 0 ? "against" : "for"})` };
     return h("button.plain",
       {
         key: `${name} ${number}`,
@@ -43,7 +43,7 @@ export function lanesView({ question, options }, sides, seek) {
     options.length > 0 && h("p.small.soft", `Options: ${options.filter(Boolean).join(" · ")}`),
     sides.map((side) => h("div.stack.model", heading(side), side.why?.attribution ? lane(side, place, extent, seek) : lacking(side))),
     end > start && h("div.axis", { "data-start": start, "data-end": end }, TICKS.map((share) => h("span", `${clock(start + share * (end - start))}${end < 60 ? " s" : ""}`))),
-    tested.length > 0 && h("div.legend", swatch("orange", "for that model's answer"), swatch("blue", "against"),
+    tested.length > 0 && h("div.legend", swatch("for", "for that model's answer"), swatch("against", "against"),
       h("span", "Shapley values, in log-probability. The model's scene is outlined. Click a clip to see it.")),
   ];
 }

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // One case's tags and notes. A note is saved as it is typed, and a removal can be undone.
 import { fill, h } from "dom";
 import { address, post } from "pages/server";

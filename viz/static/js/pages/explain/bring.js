@@ -1,19 +1,26 @@
 // The ways to bring one's own video: a file, a drop, or the camera.
 import { byId, data } from "dom";
-import { address, latest } from "pages/server";
+import * as api from "pages/explain/api";
+import { during } from "pages/explain/status";
 
 const LONGEST_RECORDING_MS = 30_000;
-const uploading = latest();
 
-export function acceptVideos(use, say) {
+/** `use` is given each upload, as the list of videos has it. */
+export function acceptVideos(use) {
+  let request = new AbortController();
+
   async function upload(file) {
     if (!file) return;
     if (/\.json$/i.test(file.name) && file.size > data.savedLimit) {
-      throw new Error(`${file.name} is larger than ${data.savedLimit / 2 ** 20} MB, the limit for a saved explanation.`);
+      throw new Error(
+        `${file.name} is larger than ${data.savedLimit / 2 ** 20} MB, the limit for a saved explanation.`,
+      );
     }
-    if (file.size > data.uploadLimit) throw new Error(`${file.name} is too large: the limit is ${data.uploadLimit / 2 ** 30} GB.`);
-    const { video } = await say(`Uploading ${file.name}…`, uploading(address("upload", { name: file.name }), file));
-    await use({ video, title: file.name, credit: `${file.name}: yours alone, and deleted when the app stops.`, questions: [] });
+    if (file.size > data.uploadLimit)
+      throw new Error(`${file.name} is too large: the limit is ${data.uploadLimit / 2 ** 30} GB.`);
+    request.abort();
+    request = new AbortController();
+    use(await during(`Uploading ${file.name}…`, api.upload(file, request.signal)));
   }
 
   for (const input of [byId("file"), byId("capture")]) {
@@ -25,31 +32,31 @@ export function acceptVideos(use, say) {
   }
   document.body.ondragover = () => false;
   document.body.ondrop = (event) => {
-    if (!event.dataTransfer.files.length) return;
+    const file = event.dataTransfer?.files[0];
+    if (!file) return;
     event.preventDefault();
-    upload(event.dataTransfer.files[0]);
+    upload(file);
   };
+  // Browsers allow no webcam over plain HTTP. A phone's own camera picker needs no permission.
+  byId("record").onclick = () => (navigator.mediaDevices ? record().then(upload) : byId("capture").click());
+}
 
-  const [button, camera] = [byId("record"), byId("camera")];
-  let recorder;
-  button.onclick = async () => {
-    if (recorder?.state === "recording") return recorder.stop();
-    // Browsers allow no webcam over plain HTTP. A phone's own camera picker needs no permission.
-    if (!navigator.mediaDevices) return byId("capture").click();
-    const stream = await navigator.mediaDevices.getUserMedia({ video: true }).catch(() => {
-      throw new Error("The camera is not available; allow it in the browser, or upload a recording.");
-    });
-    recorder = new MediaRecorder(stream);
-    const timer = setTimeout(() => recorder.stop(), LONGEST_RECORDING_MS);
-    recorder.ondataavailable = ({ data: recording }) => {
-      clearTimeout(timer);
-      stream.getTracks().forEach((track) => track.stop());
-      camera.hidden = true;
-      button.textContent = "Use the camera";
-      upload(new File([recording], `camera.${recording.type.includes("mp4") ? "mp4" : "webm"}`));
-    };
-    recorder.start();
-    Object.assign(camera, { srcObject: stream, hidden: false });
-    button.textContent = "■ Stop and ask";
-  };
+/** The recording, or null if it was given up. */
+async function record() {
+  const stream = await navigator.mediaDevices.getUserMedia({ video: true }).catch(() => {
+    throw new Error("The camera is not available; allow it in the browser, or upload a recording.");
+  });
+  const [dialog, recorder] = [byId("recording"), new MediaRecorder(stream)];
+  const timer = setTimeout(() => dialog.close("ask"), LONGEST_RECORDING_MS);
+  byId("camera").srcObject = stream;
+  dialog.returnValue = "";
+  dialog.onclose = () => recorder.stop();
+  dialog.showModal();
+  recorder.start();
+  const { data: recording } = await new Promise((resolve) => recorder.addEventListener("dataavailable", resolve));
+  clearTimeout(timer);
+  for (const track of stream.getTracks()) track.stop();
+  return dialog.returnValue === "ask"
+    ? new File([recording], `camera.${recording.type.includes("mp4") ? "mp4" : "webm"}`)
+    : null;
 }

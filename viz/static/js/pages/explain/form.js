@@ -1,46 +1,92 @@
-// The left column: which video, which question, which choices and which range of time.
-import { byId, fill, h } from "dom";
-import { address } from "pages/server";
+// The bar that asks: which model, video, question, choices and range of time.
+import { byId, data, h, patch } from "dom";
+import { modelAddress, thumbnailAddress } from "pages/explain/api";
+import { isSaved } from "pages/explain/results";
+import { options as optionsOf } from "widgets";
 
 const [question, options, start, end] = ["question", "options", "start", "end"].map(byId);
+const OPEN_END = 1e9;
+const KINDS = { order: "order", absent: "not there", failure: "it gets this wrong" };
 
-export function readForm(duration) {
+export const isGenerated = (checkpoint) => data.checkpoints.find((each) => each.name === checkpoint)?.generated;
+
+export function readForm(duration = OPEN_END) {
   const ranged = start.value !== "" || end.value !== "";
+  const lines = options.value
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
+  const same = (one, other) => one.toLowerCase() === other.toLowerCase();
   return {
     question: question.value,
-    options: options.value.split("\n").map((line) => line.trim()).filter(Boolean),
+    options: lines.filter((line, at) => lines.findIndex((each) => same(each, line)) === at),
     span: ranged ? [+start.value, end.value === "" ? duration : +end.value] : null,
   };
 }
 
-export function writeForm(ask) {
-  question.value = ask.question;
-  options.value = ask.options.join("\n");
-  [start.value, end.value] = ask.span ?? ["", ""];
-  if (ask.options.length) byId("choices").open = true;
-  if (ask.span) byId("range").open = true;
-}
-
-export function showDuration(seconds) {
-  end.placeholder = +seconds.toFixed(1);
-  byId("range").hidden = !seconds;
-  if (seconds > 60) byId("range").open = true;
-}
-
-export function showVideos(videos, chosen, choose) {
-  const drawn = JSON.stringify(videos.map((each) => each.video));
-  const root = byId("thumbnails");
-  if (root.dataset.videos !== drawn) {
-    root.dataset.videos = drawn;
-    fill(root, videos.map((each) => h("button", { title: each.title, key: each.video, onclick: () => choose(each) },
-      h("img", { src: address("/api/thumbnail", { video: each.video }), alt: each.title }))));
+/** What the visitor has typed and not yet asked is left alone, unless `always`. */
+export function writeForm(ask, always = false) {
+  const [from, to] = ask.span ?? ["", ""];
+  for (const [field, value] of [
+    [question, ask.question],
+    [options, ask.options.join("\n")],
+    [start, `${from}`],
+    [end, `${to}`],
+  ]) {
+    if (!always && field.value !== field.defaultValue && field.value !== value) continue;
+    field.defaultValue = value;
+    if (field.value !== value) field.value = value;
   }
-  for (const button of root.children) button.setAttribute("aria-pressed", button.dataset.key === chosen);
 }
 
-export function showSuggestions(about, ask, suggest) {
-  fill(byId("credit"), about?.credit);
-  fill(byId("suggestions"), (about?.questions ?? []).map((each) =>
-    h("button.chip", { type: "button", key: each.text, "aria-pressed": each.text === ask.question, onclick: () => suggest(each) },
-      each.text, each.answer && ask.checkpoint === "default" && h("span.bad", " · it gets this wrong"))));
+/** @param {import("pages/explain/record").PageRecord} record */
+export function showChoices(record, { about, videos, duration, choose, suggest }) {
+  const { checkpoint, video, span } = record;
+  patch(
+    byId("checkpoint"),
+    optionsOf(
+      data.checkpoints.map(({ name }) => [name, name]),
+      checkpoint,
+    ),
+  );
+  byId("checkpoint").value = checkpoint;
+  byId("audit").href = modelAddress(checkpoint);
+  byId("bring").hidden = question.readOnly = options.readOnly = Boolean(isGenerated(checkpoint));
+  byId("range").hidden = duration === 0;
+  end.placeholder = duration ? +duration.toFixed(1) : "";
+  const set = [record.options.length > 0 && `${record.options.length} choices`, span && "a range"].filter(Boolean);
+  patch(byId("more"), set.length ? h("b", set.join(", ")) : "Options");
+
+  const picture = (each) =>
+    isSaved(each)
+      ? h("i", "JSON")
+      : h("img", { key: each.video, src: thumbnailAddress(each.video), alt: "", loading: "lazy" });
+  patch(
+    byId("chosen"),
+    picture(record),
+    h("span", h("b", about?.title ?? "This video"), h("small", "Change or upload")),
+  );
+  patch(
+    byId("thumbnails"),
+    videos.map((each) =>
+      h(
+        "button",
+        { key: each.video, "aria-pressed": each.video === video, onclick: () => choose(each) },
+        picture(each),
+        h("span", each.title),
+      ),
+    ),
+  );
+  patch(
+    byId("suggestions"),
+    (about?.questions ?? []).map((each) => {
+      const kind = each.answer ? checkpoint === "default" && "failure" : each.kind;
+      return h(
+        "button.chip",
+        { key: each.text, "aria-pressed": each.text === record.question, onclick: () => suggest(each) },
+        each.text,
+        kind && h("small", { class: { bad: kind === "failure" } }, ` · ${KINDS[kind]}`),
+      );
+    }),
+  );
 }

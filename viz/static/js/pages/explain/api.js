@@ -1,0 +1,48 @@
+// Everything that the Explain page asks of the app, and every address that it loads or links to.
+import { address, complain, download, explain as explained, post } from "pages/server";
+
+/** @import { Adjustment, Answer, Attribution, Draws, Explanation, Glance, SmallestChange, Viewed } from "api-types" */
+/** @typedef {{why: Explanation & Partial<Viewed>, pictures: string[], word: number | null, generated: any}} Reply */
+
+const RETRY_MS = 1500;
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** While the app cannot be reached it says so, and keeps trying. */
+async function ask(path, body, signal) {
+  for (let tries = 0; ; tries++) {
+    signal?.throwIfAborted();
+    try {
+      return await post(path, body, signal);
+    } catch (error) {
+      if (error.name !== "Unreachable") throw error;
+      if (!tries) complain(error);
+      await pause(RETRY_MS);
+    }
+  }
+}
+
+/** @returns {Promise<Reply>} */
+export const explain = (asked, signal) => explained(asked, (path, body) => ask(path, body, signal));
+/** @returns {Promise<Glance>} */
+export const glance = (asked, signal) => ask("glance", { ask: asked }, signal);
+/** @returns {Promise<Attribution>} */
+export const attribution = (body, signal) => ask("attribution", body, signal);
+/** @returns {Promise<Answer[]>} */
+export const withoutGlobal = (asked, signal) => ask("without-global", { ask: asked }, signal);
+/** @returns {Promise<Draws>} */
+export const draws = (body, signal) => ask("draws", body, signal);
+/** @returns {Promise<SmallestChange>} */
+export const smallestChange = (asked, signal) => ask("smallest-change", { ask: asked }, signal);
+/** @returns {Promise<Adjustment>} */
+export const average = (body, signal) => ask("adjust", body, signal);
+/** @returns {Promise<string[][]>} */
+export const averagedOver = (body, signal) => ask("adjust/choices", body, signal);
+export const progress = () => post("progress", {}).catch(() => null);
+export const upload = (file, signal) => post(`upload?${new URLSearchParams({ name: file.name })}`, file, signal);
+export const save = (form, body) => download(`export/${form}`, body, `explanation.${form}`);
+
+export const videoAddress = (video) => address("/api/play", { video });
+export const thumbnailAddress = (video) => address("/api/thumbnail", { video });
+export const lessonAddress = (name) => address(`/learn/${name}`, {});
+export const modelAddress = (checkpoint) => address("/model", { checkpoint });
+export const pageAddress = (query) => address("/", query);
