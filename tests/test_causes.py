@@ -6,7 +6,7 @@ import pytest
 from cmqr.evaluation import causes
 from cmqr.evaluation.causes import Causes, find_cause
 from cmqr.evaluation.run import load_run
-from cmqr.evaluation.scene_search import Search, search_scenes
+from cmqr.evaluation.scene_search import SceneSearch, search_scenes
 from cmqr.evaluation.tables import luck_note
 from tests.known_cause import CLIP, probe
 from tests.runs import run_of
@@ -35,7 +35,7 @@ def test_each_cause_comes_from_its_test_on_a_network_whose_truth_is_known(case, 
 
 @pytest.mark.parametrize("clips", [[1, 2], None])
 def test_a_model_with_no_selector_is_told_nothing_about_scenes(clips):
-    found = find_cause(error(), lambda _: Search(pinned=False, clips=clips, by_luck=False))
+    found = find_cause(error(), lambda _: SceneSearch(pinned=False, clips=clips, by_luck=False))
     assert (found.clips, found.pinned) == (clips, False)
     assert "scene" not in found.name + causes.MEANINGS[found.name]
 
@@ -54,7 +54,7 @@ def errors(count):
 
 
 def mended(case):
-    return Search(pinned=True, clips=[case.Index], by_luck=False)
+    return SceneSearch(pinned=True, clips=[case.Index], by_luck=False)
 
 
 def test_causes_are_found_once_even_if_interrupted_and_travel_with_the_run(searched, tmp_path):
@@ -100,7 +100,7 @@ def test_a_run_that_cannot_be_written_to_keeps_its_causes_in_the_cache(searched,
 )
 def test_only_a_clear_gain_is_called_more_than_luck(searched, count, right, lucky, said):
     found = Causes(errors(count))
-    found.find(None, lambda c: Search(True, [0] if c.Index < right else None, c.Index < lucky))
+    found.find(None, lambda c: SceneSearch(True, [0] if c.Index < right else None, c.Index < lucky))
     note = luck_note(found.summary())
     assert said in note
     assert ("is more than luck" in note) == ("points" in said)

@@ -65,6 +65,12 @@ def test_a_wide_table_wraps_within_the_page_and_a_long_one_is_continued():
     assert r"the\_\allowbreak{}predictions" in latex
 
 
+def test_a_continued_table_keeps_a_test_with_its_controls():
+    rows = [(name, "1") for _ in range(40) for name in ("test", "– control", "– chance")]
+    latex = to_latex([Table("t", ("a", "b"), rows)])
+    assert re.findall(r"midrule\n(\S+)", latex) == ["test"] * 3
+
+
 def test_a_row_has_the_question_the_truth_each_answer_and_each_scene(result):
     row = result.cases.query("answer == 'green'").iloc[0]
     written = texts(viz.draw([result.case(row.name)], Figure((6.9, 3))))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pydantic import TypeAdapter
 
 from cmqr.evaluation.intervals import Estimate, mean, share
-from cmqr.evaluation.latex import to_latex
+from cmqr.evaluation.latex import UNDER, to_latex
 from cmqr.evaluation.tables import Table, set_apart
 
 ABOUT = (
@@ -141,8 +141,8 @@ def _paper_table(audit: Audit) -> Table:
         rows.append((each.name, f"{each.count:,}", each.figure.text(each.form), ""))
         for name, control in each.controls.items():
             gap = each.differences[name].text("+" + each.form) if name in each.differences else ""
-            rows.append((f"– {name}", "", control.text(each.form), gap))
+            rows.append((UNDER + name, "", control.text(each.form), gap))
         if each.chance is not None:
-            rows.append(("– chance", "", f"{each.chance:{each.form}}", ""))
+            rows.append((UNDER + "chance", "", f"{each.chance:{each.form}}", ""))
     columns = "test, and its controls", "n", "with 95% interval", "the model minus this"
     return replace(audit_table(audit), columns=columns, rows=rows)

@@ -10,7 +10,7 @@ from typing import Any
 
 from cmqr.evaluation import intervals
 from cmqr.evaluation.run import Run
-from cmqr.evaluation.scene_search import Search, search_case
+from cmqr.evaluation.scene_search import SceneSearch, search_case
 from cmqr.evaluation.synonyms import near_synonyms
 from cmqr.explain.explainer import Explainer
 from cmqr.support.checksum import checksum
@@ -55,7 +55,7 @@ class Cause:
         return self.name == OTHER_SCENE
 
 
-def find_cause(case: Any, search: Callable[[Any], Search | None]) -> Cause:
+def find_cause(case: Any, search: Callable[[Any], SceneSearch | None]) -> Cause:
     if any(near_synonyms(case.prediction, answer) for answer in case.answers):
         return Cause(SYNONYM)
     if (found := search(case)) is None:
@@ -91,7 +91,7 @@ class Causes:
     ) -> None:
         """Tests the errors that are left. What is found before an interruption is kept."""
 
-        def search(case: Any) -> Search | None:
+        def search(case: Any) -> SceneSearch | None:
             return search_case(model, source_of(case), case, self.scoring)
 
         try:

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from cmqr.evaluation.tables import Table
 from cmqr.support.printable import printable
@@ -24,6 +25,8 @@ BEYOND_PDFLATEX = re.compile(r"[^ -~£°±µÀ-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ-ă�
 # In characters of a table's type. A class's own sizes are not known, so these are `article`'s.
 COLUMN, PAGE, BETWEEN_COLUMNS = 54, 84, 2
 PAGE_LINES = 44
+UNDER = "– "
+"""Starts a row that belongs to the one above, and stays on its page."""
 
 
 def to_latex(tables: Iterable[Table]) -> str:
@@ -79,14 +82,16 @@ def _pages(table: Table, widths: Sequence[float]) -> Iterator[list[tuple[str, ..
             for cell, width in zip(row, widths, strict=True)
         )
 
+    starts = [n for n, row in enumerate(table.rows) if not (n and row[0].startswith(UNDER))]
     rows: list[tuple[str, ...]] = []
     used = height(table.columns) + len(table.title + table.note) // PAGE
-    for row in table.rows:
-        if rows and used + height(row) > PAGE_LINES:
+    for start, end in pairwise([*starts, len(table.rows)]):
+        lines = sum(map(height, together := table.rows[start:end]))
+        if rows and used + lines > PAGE_LINES:
             yield rows
             rows, used = [], height(table.columns)
-        rows.append(row)
-        used += height(row)
+        rows += together
+        used += lines
     yield rows
 
 

@@ -14,7 +14,7 @@ from cmqr.video import Source
 
 
 @dataclass(frozen=True)
-class Search:
+class SceneSearch:
     pinned: bool
     """Whether each choice was pinned as the causal scene. If not, the other clips were removed."""
     clips: list[int] | None
@@ -25,7 +25,7 @@ class Search:
 
 def search_case(
     model: Explainer, source: Source, case: Any, scoring: Scoring = "exact"
-) -> Search | None:
+) -> SceneSearch | None:
     """None if the model cannot give any of the case's accepted answers."""
     probe = model.ask(source, case.question, case.options).probe
     return search_scenes(probe, case.answers, case.options, scoring)
@@ -33,7 +33,7 @@ def search_case(
 
 def search_scenes(
     probe: Probe, answers: Sequence[str], options: Sequence[str] = (), scoring: Scoring = "exact"
-) -> Search | None:
+) -> SceneSearch | None:
     most, pinned = probe.budget.scenes, probe.scene is not None
     scenes = [each for size in probe.scene_sizes for each in scenes_of(probe.present, size, most)]
     masks = as_masks(scenes, probe.clips)
@@ -46,7 +46,7 @@ def search_scenes(
     if not working and not any(map(probe.offered, answers)):
         return None
     decoys, confidence = _decoys(probe, offered), found.confidence.tolist()
-    return Search(
+    return SceneSearch(
         pinned=pinned,
         clips=list(scenes[max(working, key=confidence.__getitem__)]) if working else None,
         by_luck=not decoys.isdisjoint(best) if offered and len(decoys) == len(offered) else None,

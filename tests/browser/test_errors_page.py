@@ -11,7 +11,7 @@ import cmqr
 from cmqr.crossroads import World, find_crossing
 from cmqr.evaluation import causes
 from cmqr.evaluation.run import evaluate
-from cmqr.evaluation.scene_search import Search
+from cmqr.evaluation.scene_search import SceneSearch
 from cmqr.video import VideoFile
 from tests.browser.conftest import NASTY, save, table_of
 from tests.planted import COLOUR, data, facts, write_video
@@ -296,7 +296,7 @@ def test_the_scene_that_the_search_found_is_shown_exported_and_can_be_pinned(
     page, app_on, monkeypatch, tmp_path
 ):
     clip = (facts("test0")[2] + 1) % 8
-    monkeypatch.setattr(causes, "search_case", lambda *_: Search(True, [clip], False))
+    monkeypatch.setattr(causes, "search_case", lambda *_: SceneSearch(True, [clip], False))
     app_on([f"test0,{COLOUR},violet"])
     page.get_by_role("button", name="Test every error").click()
     expect(page.locator("#cases .badge")).to_have_text(f"right with another scene: clip {clip + 1}")
