@@ -71,6 +71,12 @@ def test_a_continued_table_keeps_a_test_with_its_controls():
     assert re.findall(r"midrule\n(\S+)", latex) == ["test"] * 3
 
 
+def test_the_bars_frame_the_scenes_clip(why):
+    axes = viz.draw([why], Figure((6.9, 3)), panels=["shapley"])
+    (framed,) = (box for box in axes.patches if not box.get_fill())
+    assert int(8 * framed.get_center()[0] / axes.get_xlim()[1]) == CLIP
+
+
 def test_a_row_has_the_question_the_truth_each_answer_and_each_scene(result):
     row = result.cases.query("answer == 'green'").iloc[0]
     written = texts(viz.draw([result.case(row.name)], Figure((6.9, 3))))

@@ -168,6 +168,8 @@ def test_two_checkpoints_with_different_training_videos_are_compared_on_what_nei
     comparison = page.locator("#comparison")
     expect(comparison).to_contain_text("On the 6 questions (6 videos)")
     expect(comparison.locator("strong")).to_have_text(["100.0%", "100.0%", "+0.0 points"])
+    expect(comparison).to_contain_text("other minus tiny")
+    expect(page.get_by_label("Worst slices")).to_contain_text("Too few questions to search")
     expect(comparison).to_contain_text("within chance (paired p = 1.000)")
     expect(comparison).to_contain_text("Of the 10 questions, 4 cannot be compared")
     expect(page.get_by_role("cell", name="trained on this video")).to_have_count(4)

@@ -26,6 +26,7 @@ PANELS = ("frames", "answers", "shapley", "evidence")
 FRAME_WIDTH, TALLEST_FRAME, GAP, STRIP = 1.28, 1.5, 0.04, 0.26
 POINTS, LETTER_WIDTH = 7.5, 0.6
 """The type's size, and a letter's mean width as a share of it."""
+FRAMED = "Framed: a clip of the model's scene."
 MARKS = {True: ("✓ ", palette.GOOD), False: ("✗ ", palette.BAD), None: ("", palette.INK)}
 
 
@@ -143,7 +144,7 @@ class Sheet:
             if frame.scene_of:
                 self._box(left, top, width, bottom - top, fill=False, ec=palette.ORANGE, lw=1.8)
                 label += ", scene" + f" of {', '.join(frame.scene_of)}" * (len(case.answers) > 1)
-                self.legend["Framed: a clip of the model's scene."] = None
+                self.legend[FRAMED] = None
             self._text(left + width / 2, bottom + 0.03, label, 6, ha="center", color=palette.SOFT)
         self.y = bottom + 0.17
 
@@ -152,11 +153,17 @@ class Sheet:
         assert why.attribution is not None
         first, last, middle = why.clips[0].start, why.clips[-1].end, self.y + STRIP / 2
         scale = (self.width - 2 * GAP) / (last - first)
-        for clip, value in zip(why.clips, why.attribution.shapley, strict=True):
+        scene = _scene(why)
+        for number, (clip, value) in enumerate(
+            zip(why.clips, why.attribution.shapley, strict=True)
+        ):
             left, width = GAP + (clip.start - first) * scale, (clip.end - clip.start) * scale - 0.02
             self._box(left, self.y, width, STRIP, fc=palette.WELL, lw=0)
             colour = palette.FOR if value > 0 else palette.AGAINST
             self._box(left, middle, width, -value / extent * STRIP / 2, fc=colour, lw=0)
+            if number in scene:
+                self._box(left, self.y, width, STRIP, fill=False, ec=palette.ORANGE, lw=0.7)
+                self.legend[FRAMED] = None
         self.axes.plot([GAP, self.width - GAP - 0.02], [middle] * 2, lw=0.4, color=palette.GREY)
         self.y += STRIP + GAP
         self.legend[

@@ -85,8 +85,8 @@ export function comparison({ checkpoint, comparison: other }, { pick, isPicked }
     other.count > 0 && h("div.tiles",
       accuracy(checkpoint, other.accuracy),
       accuracy(other.checkpoint, other.other_accuracy),
-      tile("Difference", `${points(other.difference.value)} points`, interval(other.difference.low, other.difference.high, points)),
-      h("div.card", h("span.soft", "List the cases"), h("div.row", filter("fixed", other.fixes), filter("broken", other.breaks), filter("compared", other.count)))),
+      tile(`${other.checkpoint} minus ${checkpoint}`, `${points(other.difference.value)} points`, interval(other.difference.low, other.difference.high, points)),
+      h("div.card", h("span.soft", `Cases fixed or broken by ${other.checkpoint}`), h("div.row", filter("fixed", other.fixes), filter("broken", other.breaks), filter("compared", other.count)))),
     h("p", other.note), leftOver(other));
 }
 
@@ -113,6 +113,7 @@ function slices(summary, page) {
 
 function worst(summary, page) {
   const { worst_slices: found, slices_searched: searched } = summary;
+  if (!searched) return card("Worst slices", "", h("p.soft", "Too few questions to search: a slice and the rest each need 30."));
   const columns = sliceColumns(summary);
   return card("Worst slices", `Those that are worse than the rest beyond chance, of ${searched} with 30 questions or more.`,
     found.length
