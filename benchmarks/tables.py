@@ -77,6 +77,7 @@ TABLES = {
         ),
     },
 }
+WORLDS = {"motorbike": VARIANTS, "weather": ("plain", "causal")}
 DATA = {
     "ablations": ("msrvtt/{}_qa.json", "msrvtt/videos"),
     "unaided": ("msrvtt/{}_qa.json", "msrvtt/videos"),
@@ -151,8 +152,9 @@ def crossroads_table(arguments, pool):
             pool.submit(score_world, arguments.out, shortcut, variant, s)
             for s in range(arguments.seeds)
         ]
-        for shortcut in ("motorbike", "weather")
-        for variant in VARIANTS
+        for shortcut, variants in WORLDS.items()
+        for variant in variants
+        if arguments.shortcut in (None, shortcut)
     }
     yield "shortcut", "model", "before the shift", "after", "points lost", "picks that are causal"
     for names, each in jobs.items():
@@ -175,6 +177,7 @@ def main():
     parser.add_argument("table", choices=[*TABLES, "crossroads"])
     parser.add_argument("--data", type=Path)
     parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--shortcut", choices=WORLDS, help="only these rows of crossroads")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
     parser.add_argument(

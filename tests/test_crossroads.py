@@ -3,13 +3,13 @@ import pytest
 
 import cmqr
 from cmqr.crossroads import World, find_crossing
-from cmqr.crossroads.experiment import shift_test
 from cmqr.crossroads.export import write_world
 from cmqr.crossroads.script import COLOURS, WEATHERS
 from cmqr.data.folder import VideoFolder
 from cmqr.evaluation.run import evaluate
 from cmqr.support.progress import silent
 from cmqr.video import Sampling
+from tests.course import shipped_shift, trained
 
 
 def tied(world, split):
@@ -43,12 +43,14 @@ def test_the_motorbike_is_in_every_clip_but_the_causal_ones():
 
 
 def test_the_shipped_plain_model_loses_20_points_to_the_shift_and_the_causal_one_less():
-    plain, causal = (
-        shift_test(cmqr.load(f"crossroads-{name}").checkpoint, World())
-        for name in ("plain", "causal")
-    )
+    plain, causal = shipped_shift().values()
     assert plain["test"]["accuracy"] - plain["shifted"]["accuracy"] >= 0.2
     assert causal["shifted"]["accuracy"] > plain["shifted"]["accuracy"]
+
+
+def test_both_models_can_count_in_the_weather_world_before_the_shift():
+    for model in trained("experiment", shortcut="weather").values():
+        assert model["test"]["count"] > 0.9
 
 
 def test_the_world_written_as_files_gets_the_same_answers(tmp_path):

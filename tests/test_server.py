@@ -115,7 +115,7 @@ def test_by_default_it_listens_on_loopback_and_answers_no_other_site(private, mo
     assert private.get("/", headers={"host": "elsewhere.example"}).status_code == 403
     assert (
         private.post(
-            "/api/learn/estimates", json={}, headers={"origin": "http://elsewhere.example"}
+            "/api/learn/back-door", json={}, headers={"origin": "http://elsewhere.example"}
         ).status_code
         == 403
     )

@@ -243,5 +243,14 @@ def check(checkpoint: cli.CheckpointName = "default") -> None:
 
 def main() -> None:
     cli.run_commands(
-        app, explain, adjust, evaluate, audit, cli.extract, cli.train, cli.crossroads, check
+        app,
+        explain,
+        adjust,
+        evaluate,
+        audit,
+        cli.extract,
+        cli.train,
+        cli.crossroads,
+        cli.story,
+        check,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from cmqr.commands.terminal import print_tables, print_unreadable
 from cmqr.data.folder import VideoFolder
@@ -36,5 +37,44 @@ def print_adjustment(found: Adjustment) -> None:
             ("answer", "P(A | V)", "adjusted", "range"),
             answers,
             f"The adjusted answer is P(A | do(V)) only if all of these hold:{assumptions}",
+        ),
+    )
+
+
+def print_story(found: dict[str, Any]) -> None:
+    def points(effect: float | None) -> str:
+        return "undefined" if effect is None else f"{100 * effect:+.1f}"
+
+    def share(chance: float | None) -> str:
+        return "" if chance is None else f"{chance:.1%}"
+
+    seen, front_door = (points(found["algebra"][name]) for name in ("seen", "front_door"))
+    effects = [
+        ("1. the truth, from the generator", points(found["truth"]), points(found["truth"])),
+        ("2. a plain network", points(found["plain"]), seen),
+        ("3. the same with LGCAM", points(found["lgcam"]), seen),
+        ("4. the front door, done literally on 2", points(found["front_door"]), front_door),
+    ]
+    pairs = [
+        (
+            *("yes" if pair[name] else "no" for name in ("speeding", "late")),
+            f"{pair['videos']:,}",
+            share(pair["near_misses"]),
+            share(pair["plain"]),
+        )
+        for pair in found["pairs"]
+    ]
+    print_tables(
+        Table(
+            "The training videos",
+            ("speeding", "brakes late", "videos", "near misses", "the plain network expects"),
+            pairs,
+        ),
+        Table(
+            "How much likelier does speeding make a near miss?",
+            ("by", "points", "the algebra predicts"),
+            effects,
+            "Estimate 4 keeps each video's braking clips, takes the rest from training videos, "
+            "and averages the probabilities.",
         ),
     )

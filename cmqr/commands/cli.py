@@ -226,6 +226,28 @@ def crossroads(
     say(f"Wrote train.csv, val.csv, test.csv, shifted.csv and videos/ in {out}.")
 
 
+def story(
+    seed: Annotated[int, typer.Option(min=0, max=999_999)] = 0,
+    broken: Annotated[
+        Literal["none", "direct", "leak", "fixed"],
+        typer.Option(
+            "--break",
+            help="Break an assumption: direct adds speeding → near miss, leak adds rush hour → "
+            "braking, and fixed lets speeding decide braking.",
+        ),
+    ] = "none",
+    as_json: AsJson = False,
+) -> None:
+    """Train on the lessons' story, filmed, and compare four effects of speeding."""
+    from cmqr.causal.story import BREAKS, Story
+    from cmqr.commands.causal import print_story
+    from cmqr.crossroads.filmed_story import run_story
+
+    with progress_bars() as progress:
+        found = run_story(Story(**BREAKS[broken]), seed, progress)
+    (print_json if as_json else print_story)(found)
+
+
 def check_output(path: Path | None, suffixes: tuple[str, ...], force: bool) -> None:
     """Before the work, so that a refusal does not come after it."""
     from cmqr.support.exporting import check_replaceable
@@ -296,4 +318,4 @@ def run_commands(*commands: Callable[..., object]) -> None:
 
 
 def main() -> None:
-    run_commands(extract, train, evaluate, audit, crossroads)
+    run_commands(extract, train, evaluate, audit, crossroads, story)

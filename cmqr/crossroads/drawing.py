@@ -1,6 +1,7 @@
 """Draws a script from above, at any size and any moment."""
 
 import random
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -11,9 +12,11 @@ from cmqr.video.picture import Picture
 
 PAINT = {"blue": "#2f7be0", "yellow": "#f6d32d", "purple": "#a352cc", "orange": "#f5822a"}
 LENGTHS = {"car": 13, "van": 17, "bus": 24}
-TINTS = {"rain": ("#33475e", 0.22), "snow": ("#eef4fa", 0.16), "dusk": ("#4a2450", 0.26)}
-GROUND = {"snow": "#e9eff3", "rain": "#7fa583", "sun": "#a5cc8f", "dusk": "#94b283"}
+SKIES = {"sun": "#6ec1ff", "rain": "#33475e", "snow": "#ffffff", "dusk": "#8a2f6b"}
 PLACES = ((27, 69), (22, 69), (17, 69), (12, 69))
+FALLING = {"rain": 1.1, "snow": 0.15}
+"""How far it falls in a second, as a share of the picture."""
+LANE = 57
 CANVAS = 960
 GLASS, DARK = "#22303f", "#1b1f27"
 
@@ -42,9 +45,9 @@ class Pen:
 
 
 @lru_cache(maxsize=32)
-def _ground(size: int, weather: str, red: bool) -> Image.Image:
+def _ground(size: int, red: bool) -> Image.Image:
     pen = Pen()
-    pen.box((0, 0, 100, 100), GROUND[weather])
+    pen.box((0, 0, 100, 100), "#a5cc8f")
     for fill, margin in (("#d9d5cb", 26), ("#4a505c", 36)):
         pen.box((0, margin, 100, 100 - margin), fill)
         pen.box((margin + 3, 0, 97 - margin, 100), fill)
@@ -60,13 +63,8 @@ def _ground(size: int, weather: str, red: bool) -> Image.Image:
         pen.box((left + 2, top + 2, right - 2, bottom - 2), "#cfc9be", 0.6)
     for x, y, radius in ((8.0, 83, 5), (19, 91, 5.5), (6, 95, 3.5), (22, 80, 3)):
         pen.disc(x + 0.7, y + 0.9, radius, "#6f8468")
-        pen.disc(x, y, radius, "#f7fafc" if weather == "snow" else "#4f8f5b")
-        pen.disc(
-            x - radius / 4,
-            y - radius / 4,
-            radius / 2,
-            "#ffffff" if weather == "snow" else "#68a871",
-        )
+        pen.disc(x, y, radius, "#4f8f5b")
+        pen.disc(x - radius / 4, y - radius / 4, radius / 2, "#68a871")
     pen.box((75, 3, 97, 24), "#8a8f99", 1)
     for bay in (77, 95):
         pen.box((bay - 0.3, 5, bay + 0.3, 22), "#e8e6df")
@@ -117,39 +115,73 @@ def _person(size: int) -> Image.Image:
     return pen.at(size)
 
 
-def _fall(image: Image.Image, weather: str, seconds: float) -> None:
-    """Rain or snow. Too fine to draw at the size that the model sees, where the tint remains."""
-    size, rng, draw = image.width, random.Random(0), ImageDraw.Draw(image, "RGBA")
-    for _ in range(90 if size > 128 else 0):
-        x, y = (
-            rng.random() * size,
-            (rng.random() + seconds * (1.1 if weather == "rain" else 0.15)) % 1 * size,
-        )
+@lru_cache(maxsize=16)
+def _weather_board(size: int, weather: str) -> Image.Image:
+    """No larger than the motorbike: weather over the whole frame would drown all other features."""
+    pen = Pen(16, 12)
+    pen.box((0, 0, 16, 12), DARK, 1.2)
+    pen.box((0.5, 0.5, 15.5, 11.5), SKIES[weather], 0.8)
+    if weather in ("sun", "dusk"):
+        pen.disc(8, 6 if weather == "sun" else 7.5, 3, "#ffd21f" if weather == "sun" else "#ff8a3d")
+        if weather == "dusk":
+            pen.box((0.5, 8, 15.5, 11.5), "#3a1633", 0.8)
+        return pen.at(size)
+    for x, y, radius in ((5.2, 5, 1.7), (8, 4, 2.5), (10.8, 5, 1.7)):
+        pen.disc(x, y, radius, "#aab6c4")
+    for left in (5.2, 8, 10.8):
         if weather == "rain":
-            draw.line((x, y, x - size / 150, y + size / 35), (220, 232, 245, 110))
+            pen.box((left - 0.35, 7.6, left + 0.35, 10.3), "#8fd0ff", 0.3)
         else:
-            draw.ellipse((x, y, x + size / 130, y + size / 130), (255, 255, 255, 220))
+            pen.disc(left, 9, 0.75, "#7fb2dd")
+    return pen.at(size)
+
+
+class Frame:
+    """One moment at the crossroads. Places are in hundredths of the picture."""
+
+    def __init__(self, size: int, red: bool) -> None:
+        self.size, self.image = size, _ground(size, red).copy()
+
+    def bystanders(self, motorbike: str | None, waiting: Iterable[int]) -> None:
+        if motorbike:
+            self._place(_motorbike(self.size, motorbike), 86, 13.5)
+        for spot in waiting:
+            self._place(_person(self.size), *PLACES[spot])
+
+    def vehicle(self, vehicle: str, colour: str, eastbound: bool, along: float) -> None:
+        sprite = _vehicle(self.size, vehicle, colour, eastbound)
+        self._place(sprite, *((along, LANE) if eastbound else (100 - along, 100 - LANE)))
+
+    def trails(self, start: float, end: float, offsets: Iterable[float], colour: str) -> None:
+        """Lines along the eastbound lane."""
+        draw, scale = ImageDraw.Draw(self.image), self.size / 100
+        for offset in offsets:
+            y = (LANE + offset) * scale
+            draw.line((start * scale, y, end * scale, y), colour, max(round(0.8 * scale), 1))
+
+    def weather(self, weather: str, seconds: float) -> None:
+        """What falls is too fine to draw at the size that the model sees."""
+        size, rng, draw = self.size, random.Random(0), ImageDraw.Draw(self.image, "RGBA")
+        self._place(_weather_board(size, weather), 86.5, 88)
+        for _ in range(90 if size > 128 and weather in FALLING else 0):
+            x, y = rng.random() * size, (rng.random() + seconds * FALLING[weather]) % 1 * size
+            if weather == "rain":
+                draw.line((x, y, x - size / 150, y + size / 35), (220, 232, 245, 110))
+            else:
+                draw.ellipse((x, y, x + size / 130, y + size / 130), (255, 255, 255, 220))
+
+    def _place(self, sprite: Image.Image, x: float, y: float) -> None:
+        left, top = x * self.size / 100 - sprite.width / 2, y * self.size / 100 - sprite.height / 2
+        self.image.paste(sprite, (round(left), round(top)), sprite)
 
 
 def draw_frame(script: Script, seconds: float, size: int) -> Picture:
     number = min(int(seconds / SHOT_SECONDS), SHOTS - 1)
     shot, red = script.shots[number], number == script.incident
-    image = _ground(size, script.weather, red).copy()
-
-    def place(sprite: Image.Image, x: float, y: float) -> None:
-        corner = round(x * size / 100 - sprite.width / 2), round(y * size / 100 - sprite.height / 2)
-        image.paste(sprite, corner, sprite)
-
-    if script.motorbike and not red:
-        place(_motorbike(size, script.motorbike), 86, 13.5)
-    for spot in shot.waiting:
-        place(_person(size), *PLACES[spot])
+    frame = Frame(size, red)
+    frame.bystanders(None if red else script.motorbike, shot.waiting)
     along = 8 + 84 * (seconds / SHOT_SECONDS - number + shot.lead)
-    vehicle = _vehicle(size, shot.vehicle, shot.colour, shot.eastbound)
-    place(vehicle, *((along, 57) if shot.eastbound else (100 - along, 43)))
-    if script.weather in TINTS:
-        tint, share = TINTS[script.weather]
-        image = Image.blend(image, Image.new("RGB", image.size, tint), share)
-    if script.weather in ("rain", "snow"):
-        _fall(image, script.weather, seconds)
-    return np.asarray(image)
+    frame.vehicle(shot.vehicle, shot.colour, shot.eastbound, along)
+    if script.weather:
+        frame.weather(script.weather, seconds)
+    return np.asarray(frame.image)

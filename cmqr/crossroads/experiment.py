@@ -1,20 +1,23 @@
 """Trains a model in one world, and tests it before and after the shift."""
 
-import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 
+from cmqr.crossroads.averaging import adjusted_chances, chances, encoded
 from cmqr.crossroads.world import Split, World, find_crossing
 from cmqr.data.examples import Examples
 from cmqr.features.backbone import Backbone
 from cmqr.inference.checkpoint import Checkpoint
 from cmqr.inference.predictor import Predictor
+from cmqr.model import Overrides
 from cmqr.support.progress import Progress, silent
 from cmqr.training.presets import Preset, load_preset
 
+DONORS = 64
 NO_FRONT_DOOR, SWAPS = "model.front_door=false", "training.swap=rejected"
 AS_IN_THE_PAPER = "training.reward=0", "model.selection_gradient=1"
 VARIANTS = {
@@ -72,24 +75,42 @@ def shift_test(
     return results
 
 
-def main(name: str, out: str) -> None:
-    """Trains the plain and the causal model in the world of the video `name`.
-
-    It prints its progress, then the results, as JSON Lines. The app runs it as a process of its
-    own, since training seeds the global random numbers and should yield to visitors' questions.
-    """
-    world, results = find_crossing(name).world, {}
+def run_experiment(world: World, out: Path, progress: Progress = silent) -> dict[str, Any]:
+    """Trains the plain and the causal model, and tests each before and after the shift."""
+    results = {}
     for variant in ("plain", "causal"):
 
         def report(stage: str, done: int, total: int, variant: str = variant) -> None:
-            print(json.dumps([f"{stage}: the {variant} model", done, total]), flush=True)
+            progress(f"{stage}: the {variant} model", done, total)
 
-        checkpoint = train_in(
-            world, variant_preset(variant, world.seed), Path(out) / variant, report
-        )
-        results[variant] = shift_test(checkpoint, world)
-    print(json.dumps(results))
+        preset = variant_preset(variant, world.seed)
+        results[variant] = shift_test(train_in(world, preset, out / variant, report), world)
+    return results
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def rescue_test(checkpoint: Checkpoint, world: World) -> dict[str, float]:
+    """Accuracy on the colour question after the shift, and what the front door makes of it.
+
+    `adjusted` keeps the clips with the red light and averages over training videos. `scene_alone`
+    shows only those clips.
+    """
+    network, device = checkpoint.network, checkpoint.network.temperature.device
+    asked, donors = world.crossings("shifted"), world.crossings("train")[:DONORS]
+    backbone = Backbone(checkpoint.config.backbone, device)
+    clips, question = encoded(backbone, [*asked, *donors], asked[0].questions[0].text)
+    rows = torch.arange(len(clips.motion), device=device).view(len(asked) + DONORS, -1)
+    videos, kept = rows[: len(asked)], torch.zeros_like(rows[: len(asked)], dtype=torch.bool)
+    for mask, crossing in zip(kept, asked, strict=True):
+        mask[crossing.causal_clips(len(mask))] = True
+    with torch.no_grad():
+        alone = network.forward(clips[videos], question, None, Overrides(clips=kept.float()))
+    found = {
+        "as_it_is": chances(network, question, clips, videos),
+        "adjusted": adjusted_chances(network, question, clips, videos, kept, rows[None, -DONORS:]),
+        "scene_alone": alone.log_probs,
+    }
+    right = torch.tensor([checkpoint.answers.index(c.script.offender.colour) for c in asked])
+    return {
+        name: int((each.argmax(1).cpu() == right).sum()) / len(asked)
+        for name, each in found.items()
+    }

@@ -34,7 +34,8 @@ class Script:
     """The shot in which the light is red."""
     motorbike: str | None
     """The colour of the motorbike that is parked in every other shot."""
-    weather: str
+    weather: str | None
+    """What the weather board shows, in every shot."""
 
     @property
     def offender(self) -> Shot:
@@ -64,4 +65,4 @@ def write_script(rng: random.Random, shortcut: Shortcut, strength: float) -> Scr
     cue = COLOURS.index(shots[incident].colour) if tied else other
     if shortcut == "weather":
         return Script(shots, incident, None, WEATHERS[cue])
-    return Script(shots, incident, COLOURS[cue], "sun")
+    return Script(shots, incident, COLOURS[cue], None)

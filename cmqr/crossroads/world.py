@@ -2,25 +2,20 @@
 
 import random
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-import numpy as np
-
 from cmqr.crossroads.drawing import draw_frame
+from cmqr.crossroads.drawn import Drawn
 from cmqr.crossroads.script import COLOURS, SHOT_SECONDS, SHOTS, Script, Shortcut, write_script
 from cmqr.data.question import Question
 from cmqr.support.errors import CmqrError
-from cmqr.video import Sampling, Source, Video
-from cmqr.video.picture import Picture, to_jpeg
-from cmqr.video.video import PICTURE_SIZE
+from cmqr.video.picture import Picture
 
 Split = Literal["train", "val", "test", "shifted"]
 
 SIZES: dict[Split, int] = {"train": 400, "val": 100, "test": 200, "shifted": 200}
-DURATION = SHOTS * SHOT_SECONDS
 NAME = re.compile(
     r"(motorbike|weather)-(100|[1-9]?\d)-s(\d{1,6})-(train|val|test|shifted)-(\d{1,6})"
     rf"(?:-({'|'.join(COLOURS)}))?"
@@ -43,7 +38,7 @@ class World:
 
 
 @dataclass(frozen=True)
-class Crossing(Source):
+class Crossing(Drawn):
     """One video. Its name says how to generate it again."""
 
     world: World
@@ -52,7 +47,7 @@ class Crossing(Source):
     motorbike: str | None = None
     """Repaints the motorbike, and changes nothing else."""
 
-    worth_storing = False
+    duration = SHOTS * SHOT_SECONDS
 
     @property
     def key(self) -> str:
@@ -106,27 +101,8 @@ class Crossing(Source):
     def causal_clips(self, clips: int = 8) -> list[int]:
         return [clip for clip in range(clips) if clip * SHOTS // clips == self.script.incident]
 
-    def frames(self, sampling: Sampling) -> np.ndarray:
-        times = _times(sampling)
-        return np.array(
-            [[draw_frame(self.script, t, sampling.size) for t in clip] for clip in times]
-        )
-
-    def read(self, sampling: Sampling) -> Video:
-        times = _times(sampling)
-        keys = (draw_frame(self.script, t, PICTURE_SIZE) for t in times[:, sampling.key_frame])
-        return Video(
-            self.frames(sampling), times, 0.0, DURATION, DURATION, tuple(map(to_jpeg, keys))
-        )
-
-    def shown_frames(self, longest: int) -> Iterator[tuple[float, Picture]]:
-        for seconds in np.arange(0, DURATION, 1 / 30).tolist():
-            yield seconds, draw_frame(self.script, seconds, min(longest, PICTURE_SIZE))
-
-
-def _times(sampling: Sampling) -> np.ndarray:
-    count = sampling.clips * sampling.frames
-    return ((np.arange(count) + 0.5) * DURATION / count).reshape(sampling.clips, -1)
+    def draw(self, seconds: float, size: int) -> Picture:
+        return draw_frame(self.script, seconds, size)
 
 
 def find_crossing(name: str) -> Crossing:

@@ -1,128 +1,138 @@
+import json
 import re
 
-import psutil
 import pytest
 from playwright.sync_api import expect
 
-from cmqr.support.files import cache_dir
-from tests.serving import serving, until
-from viz.pages.learn import LESSONS
-from viz.server.state import AppState
+from viz.course import LESSONS
 
-TRAINING_MS = 400_000
-
-
-def repaint_until_fooled(page):
-    """Tries each colour of motorbike on a few videos, until the plain model names the wrong one."""
-    for _ in range(4):
-        for chip in page.locator("#bench .chip").all():
-            chip.click()
-            expect(chip).to_have_attribute("aria-pressed", "true")
-            if "✗" in page.locator("#bench h3").first.inner_text():
-                return
-        shown = page.locator("#bench video").get_attribute("src")
-        page.get_by_role("button", name="Another video").click()
-        expect(page.locator("#bench video")).not_to_have_attribute("src", shown)
-    pytest.fail("the motorbike never fooled the plain model")
+PHONE = {"width": 375, "height": 740}
+FIGURES = re.compile(r"[\d.]+%|✗")
+UNTRAINED = [name for name, lesson in LESSONS.items() if not lesson.trains]
 
 
-def move(page, lesson):
-
-    slide = lambda label, value: page.get_by_label(label).first.fill(value)  # noqa: E731
-    controls = {
-        "shortcut": lambda: repaint_until_fooled(page),
-        "seeing-and-doing": lambda: page.get_by_label(
-            "Cut the arrow from rush hour to speeding"
-        ).click(),
-        "back-door": lambda: slide("How well rush hour is recorded", "0"),
-        "front-door": lambda: slide("speeding → near miss", "0.3"),
-        "lgcam": lambda: page.get_by_label("Use the global branch").click(),
-        "gumbel": lambda: slide("Noise", "4"),
-        "co-attention": lambda: slide("Affinity of the nowhere slot", "6"),
-    }
-    controls[lesson]()
+def slide(page, label, value):
+    page.get_by_role("slider", name=label).fill(value)
 
 
-@pytest.mark.parametrize("lesson", list(LESSONS)[:-1])
-def test_each_lesson_has_its_link_something_to_move_and_a_prediction(page, lesson):
-    page.goto(f"/learn/{lesson}")
-    expect(page.get_by_role("heading", level=1)).to_have_text(LESSONS[lesson])
+def settled(page):
+    expect(page.locator("#bench")).to_have_attribute("aria-busy", "false")
+    return page.locator("#bench").inner_text()
+
+
+MOVES = {
+    "shortcut": lambda page: page.get_by_role("button", name="blue").click(),
+    "seeing-and-doing": lambda page: page.get_by_label("from rush hour to speeding").click(),
+    "back-door": lambda page: slide(page, "Quality of the record", "0"),
+    "front-door": lambda page: slide(page, "speeding → near miss", "0.2"),
+    "lgcam": lambda page: page.get_by_label("Use the global branch").click(),
+    "gumbel": lambda page: slide(page, "Noise", "4"),
+    "co-attention": lambda page: page.get_by_label("dog with fur").select_option("-2"),
+}
+
+
+@pytest.mark.parametrize("name", UNTRAINED)
+def test_a_lesson_has_a_prediction_and_settings_that_a_reload_keeps_and_fits_a_phone(page, name):
+    page.set_viewport_size(PHONE)
+    page.goto(f"/learn/{name}?step=9")
+    expect(page.get_by_role("heading", level=1)).to_have_text(LESSONS[name].title)
+    expect(page.locator("#lessons [aria-current]")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#after .text")).to_be_hidden()
     page.locator("#predict button").first.click()
     expect(page.locator("#reveal")).to_have_text(re.compile(r"^(Yes\.|No:).*\d"))
-    shares = re.compile(r"\d+%|✗")
-    before = shares.findall(page.locator("#bench").inner_text())
-    move(page, lesson)
-    page.wait_for_function(
-        "before => String(bench.innerText.match(/\\d+%|✗/g)) !== String(before)", arg=before
-    )
+    expect(page.locator("#after .text")).to_be_visible()
+
+    before = settled(page)
+    MOVES[name](page)
+    after = settled(page)
+    assert FIGURES.findall(after) != FIGURES.findall(before)
+    page.reload()
+    assert settled(page) == after
+    expect(page.locator("#reveal")).to_have_text(re.compile(r"^(Yes\.|No:)"))
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.locator(".katex-error").count() == 0
+    assert r"\(" not in page.locator("article").text_content()
 
 
 def test_cutting_the_confounders_arrow_makes_seeing_equal_doing(page):
     page.goto("/learn/seeing-and-doing")
     effects = page.locator("#estimates .push")
     expect(effects).to_have_text(["+56.0 points", "+21.0 points"])
-    move(page, "seeing-and-doing")
+    MOVES["seeing-and-doing"](page)
     expect(effects).to_have_text(["+21.0 points", "+21.0 points"])
+    assert page.url.endswith("?z_v=0")
 
 
-def test_the_front_door_matches_the_truth_until_it_is_undefined(page):
+def test_what_a_slider_shows_is_what_the_model_uses(page):
     page.goto("/learn/front-door")
-    page.get_by_label("brakes late → near miss").fill("0.5")
-    expect(page.locator("#estimates .push")).to_have_text(
-        ["+70.0 points", "+35.0 points", "+35.0 points"]
-    )
-    page.get_by_label("speeding → brakes late").fill("1")
+    effects, confounder = page.locator("#estimates .push"), page.get_by_label("hour → near miss")
+    slide(page, "brakes late → near miss", "0.7")
+    expect(effects).to_have_text(["+70.0 points", "+49.0 points", "+49.0 points"])
+    expect(confounder).to_have_value("0.3")
+    expect(page.locator("#limit")).to_contain_text("“rush hour → near miss” is held at 0.3")
+    confounder.press("End")
+    expect(confounder).to_have_value("0.3")
+    expect(effects.last).to_have_text("+49.0 points")
+    slide(page, "speeding → brakes late", "1")
     expect(page.locator("#estimates")).to_contain_text("Undefined")
 
 
+def test_a_sum_is_stepped_through_with_its_terms_marked(page):
+    page.goto("/learn/front-door")
+    steps = page.locator(".steps > li")
+    page.get_by_role("button", name="Next step").click()
+    expect(steps).to_have_count(1)
+    expect(steps.locator(".katex-html").last).to_have_text("=0.5×0.825+0.5×0.475=0.65")
+    expect(page.locator(".groups .used")).to_have_count(4)
+    page.get_by_role("button", name="Show all").click()
+    expect(steps.last.locator(".katex-html").last).to_have_text("=0.7×0.3=0.21")
+    assert page.url.endswith(f"?step={steps.count()}")
+
+
+def test_a_link_with_impossible_settings_opens_with_possible_ones_and_says_so(page):
+    page.goto("/learn/front-door?m_a=1&z_a=1&v_m=banana")
+    expect(page.locator("#alert")).to_contain_text("“speeding → brakes late” is not offered")
+    expect(page.locator("#estimates .push").last).to_have_text("+70.0 points")
+    assert page.url.endswith("?z_a=0&m_a=1")
+    assert page.goto("/learn/nothing").status == 404
+
+
+def test_one_videos_figures_are_never_shown_under_anothers_name(page):
+    page.goto("/learn/lgcam")
+    expect(page.locator("#figures")).to_be_visible()
+    held = []
+    page.route("**/api/learn/lgcam", lambda route: held.append(route))
+    with page.expect_request("**/api/learn/lgcam"):
+        page.get_by_label("Video", exact=True).select_option("dog")
+    assert page.locator("#figures").count() == 0
+    page.unroute("**/api/learn/lgcam")
+
+
 def test_temperature_changes_the_soft_weights_and_never_the_picks(page):
-    page.goto("/learn/gumbel")
-    page.get_by_role("button", name="Draw again").click()
-    picks, before = (
-        page.locator(".picked .corner").all_inner_texts(),
-        page.locator("#figures").inner_text(),
-    )
-    page.get_by_label("Temperature").fill("5")
-    assert page.locator("#figures").inner_text() != before
+    page.goto("/learn/gumbel?draw=2")
+    before, picks = settled(page), page.locator(".picked .corner").all_inner_texts()
+    slide(page, "Temperature", "5")
+    assert settled(page) != before
     assert page.locator(".picked .corner").all_inner_texts() == picks
-    page.get_by_role("slider", name=re.compile("^k")).fill("1")
+    slide(page, "Clips to pick", "1")
     expect(page.locator(".picked")).to_have_count(1)
+    expect(page.locator(".by-clip tbody tr:has(img):has(.bar)")).to_have_count(8)
 
 
-def test_a_training_stops_when_its_settings_are_changed(page):
-    def training():
-        children = psutil.Process().children()
-        return [each for each in children if "cmqr.crossroads.experiment" in each.cmdline()]
+def test_on_a_static_site_the_sliders_ask_only_for_what_is_computed_ahead(page):
+    def as_a_site(route):
+        reply = route.fetch()
+        route.fulfill(response=reply, body=reply.text().replace('"root":', '"site": true, "root":'))
 
-    def stopped():
-        page.wait_for_timeout(100)
-        return not training()
-
-    state = AppState()
-    state.lanes.trainings.patience = 3
-    with serving(state) as address:
-        page.goto(f"{address}/learn/experiment")
-        page.get_by_label("Seed").select_option("2")
-        page.get_by_role("button", name="Train both").click()
-        expect(page.locator("#outcome progress")).to_be_visible()
-        until(training)
-        page.get_by_label("Seed").select_option("1")
-        until(stopped)
-        expect(page.locator("#outcome")).to_contain_text("Nobody has trained")
-        assert not list(cache_dir().glob("experiments/*/*-s2-*"))
-
-
-def test_an_experiment_trains_once_for_everyone_and_does_not_block_a_question(page):
-    page.goto("/learn/experiment")
-    page.get_by_label("Shortcut").select_option("weather")
-    page.get_by_role("button", name="Train both").click()
-    expect(page.locator("#outcome progress")).to_be_visible()
-    other = page.context.new_page()
-    other.goto("/")
-    expect(other.locator("#answer")).to_be_visible()
-    expect(page.locator("#outcome progress")).to_be_visible()
-    expect(page.locator("#outcome")).to_contain_text("The causal model loses", timeout=TRAINING_MS)
-
-    other.goto("/learn/experiment")
-    other.locator("#predict button").last.click()
-    expect(other.locator("#reveal")).to_contain_text("The plain model loses", timeout=10_000)
+    asked = []
+    page.route("**/learn/front-door", as_a_site, times=1)
+    page.on("request", lambda request: request.post_data and asked.append(request.post_data))
+    page.goto("/learn/front-door")
+    settled(page)
+    for slider in page.get_by_role("slider").all():
+        for key in ("ArrowLeft", "End"):
+            slider.press(key)
+    settled(page)
+    ahead = LESSONS["front-door"].coarse_settings()
+    assert len(set(asked)) > 6
+    assert set(asked) <= {json.dumps(each, separators=(",", ":")) for each in ahead}

@@ -1,116 +1,145 @@
-"""The Learn page: short lessons that run on the real models."""
+"""The Learn page: a course of short lessons that run on the real models, and its homework."""
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Body, Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse
-from pydantic import BaseModel, Field
 
-import cmqr
-from cmqr.causal import Story
-from cmqr.crossroads import Crossing, World
-from cmqr.crossroads.script import COLOURS, Shortcut
-from cmqr.support.files import cache_dir, replacing
-from cmqr.support.progress import Progress
+from cmqr import CmqrError
+from cmqr.support.progress import Progress, silent
+from cmqr.support.recent import Recent
+from viz.course import LESSONS, replies
+from viz.course.homework import sheet
+from viz.course.lesson import Lesson, Reply, Settings
+from viz.course.runs import Run
 from viz.pages.shell import State, Visitor, page
-from viz.server.catalogue import CROSSROADS
-
-LESSONS = {
-    "shortcut": "A shortcut",
-    "seeing-and-doing": "Seeing and doing",
-    "back-door": "The back door",
-    "front-door": "The front door",
-    "lgcam": "From the formula to LGCAM",
-    "gumbel": "Gumbel-softmax",
-    "co-attention": "Co-attention",
-    "experiment": "Your own experiment",
-}
+from viz.server.state import AppState
+from viz.server.workers import Lane
 
 router = APIRouter()
+_fixed = Recent[Any](2 * len(LESSONS))
+
+
+async def _lesson(name: str) -> Lesson:
+    if name not in LESSONS:
+        raise HTTPException(404, "There is no such lesson.")
+    return LESSONS[name]
+
+
+Named = Annotated[Lesson, Depends(_lesson)]
+
+
+async def _settings(lesson: Named, asked: Annotated[dict[str, Any], Body()]) -> Settings:
+    return lesson.checked(asked)
+
+
+Chosen = Annotated[Settings, Depends(_settings)]
+
+
+async def _run(lesson: Named, settings: Chosen) -> Run:
+    if not lesson.trains:
+        raise CmqrError("This lesson trains nothing.")
+    return Run(lesson.name, settings)
+
+
+def _page(request: Request, lesson: Lesson | None) -> HTMLResponse:
+    data = {"lesson": lesson and lesson.declared(), "sheet": sheet(LESSONS.values())}
+    return page(request, "learn", data, lessons=list(LESSONS.values()), lesson=lesson)
 
 
 @router.get("/learn")
-@router.get("/learn/{lesson}")
-def show(request: Request, lesson: str = "shortcut") -> HTMLResponse:
-    lesson = lesson if lesson in LESSONS else "shortcut"
-    return page(
-        request,
-        "learn",
-        {"lesson": lesson, "story": Story().model_dump()},
-        lessons=LESSONS,
-        lesson=lesson,
-    )
+def show_first(request: Request) -> HTMLResponse:
+    return _page(request, next(iter(LESSONS.values())))
 
 
-@router.post("/api/learn/estimates")
-def estimates(story: Story) -> dict[str, list[float] | None]:
-    return story.estimates()
+@router.get("/learn/homework")
+def show_homework(request: Request) -> HTMLResponse:
+    return _page(request, None)
 
 
-class Repaint(BaseModel):
-    number: int = Field(ge=0, lt=1000)
-    colour: Literal["blue", "yellow", "purple", "orange"] | None = None
+@router.get("/learn/{name}")
+def show(request: Request, lesson: Named) -> HTMLResponse:
+    return _page(request, lesson)
 
 
-@router.post("/api/learn/repaint")
-def repaint(asked: Repaint) -> dict[str, Any]:
-    """A video whose motorbike has the given colour; the offender's, if none is given."""
-    crossing = Crossing(World(strength=100), "test", asked.number)
-    question, colour = crossing.questions[0], asked.colour or crossing.script.offender.colour
-    return {
-        "video": f"crossroads:{crossing.key}-{colour}",
-        "question": question.text,
-        "truth": question.answer,
-        "colour": colour,
-        "colours": COLOURS,
-        "checkpoints": CROSSROADS,
-    }
+@router.post("/api/learn/{name}")
+async def result(lesson: Named, settings: Chosen, state: State, visitor: Visitor) -> Reply:
+    """Without a result, it says how far the training is, or why it failed."""
+    # Before the result, or a training that ends between the two would seem never to have run.
+    status = _status(Run(lesson.name, settings), state, visitor) if lesson.trains else {}
+    found = await _lane(lesson, state)(replies.result, lesson, state.models, settings)
+    return {"result": found} if found else {"result": None, **status}
 
 
-class Experiment(BaseModel):
-    """Few settings, so that a class shares its runs."""
-
-    shortcut: Shortcut
-    strength: Literal[0, 50, 80, 98, 100]
-    seed: Literal[0, 1, 2]
-    start: bool = False
-
-
-def _train_both(name: str, results: Path, folder: Path, progress: Progress) -> None:
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "CMQR_DEVICE": "cpu"}
-    with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
-        command = [sys.executable, "-m", "cmqr.crossroads.experiment", name, scratch]
-        home = Path(cmqr.__file__).parent.parent
-        progress("Starting", 0, 1)
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, env=environment, cwd=home
-        ) as process:
-            try:
-                for line in process.stdout or ():
-                    if isinstance(report := json.loads(line), list):
-                        progress(*report)
-                    else:
-                        with replacing(results) as draft:
-                            draft.write_bytes(line)
-            finally:
-                process.kill()
-    if not results.exists():
-        raise cmqr.CmqrError("Training stopped early; the terminal that runs the app says why.")
+@router.post("/api/learn/{name}/given")
+async def given(lesson: Named, state: State) -> Reply:
+    if lesson.given is None:
+        return {}
+    work = partial(lesson.given, state.models)
+    return await _lane(lesson, state)(_fixed.get, (lesson.name, "given"), work)
 
 
-@router.post("/api/learn/experiment")
-def experiment(asked: Experiment, state: State, visitor: Visitor) -> dict[str, Any]:
-    name = Crossing(World(asked.shortcut, asked.strength, asked.seed), "train", 0).key
-    results = cache_dir() / "experiments" / cmqr.__version__ / f"{name}.json"
+@router.post("/api/learn/{name}/outcome")
+async def outcome(lesson: Named, state: State) -> Reply | None:
+    work = partial(replies.outcome, lesson, state.models)
+    if lesson.runs_models:
+        return await state.lanes.testing(_fixed.get, (lesson.name, "outcome"), work)
+    return await state.lanes.browsing(work)
+
+
+@router.post("/api/learn/{name}/train")
+def train(run: Annotated[Run, Depends(_run)], state: State, visitor: Visitor) -> None:
+    def work(progress: Progress) -> None:
+        try:
+            run.train(state.scratch.folder, progress)
+        except (CmqrError, OSError) as error:
+            _failure(run, state).write_text(str(error), "utf-8")
+
+    _failure(run, state).unlink(missing_ok=True)
+    state.lanes.trainings.status(run.name, visitor, work)
+
+
+@router.post("/api/learn/{name}/cancel")
+def cancel(run: Annotated[Run, Depends(_run)], state: State, visitor: Visitor) -> None:
+    state.lanes.trainings.cancel(run.name, visitor)
+
+
+def requests_ahead(progress: Progress = silent) -> Iterator[tuple[str, Settings]]:
+    """The path under /api/ and the body of all that the lessons post at their coarse values.
+
+    It first trains whatever a request needs and is not kept yet.
+    """
+    for lesson in LESSONS.values():
+        path = f"learn/{lesson.name}"
+        for settings in lesson.coarse_settings():
+            if lesson.trains:
+                Run(lesson.name, settings).train(progress=progress)
+            yield path, settings
+        yield f"{path}/given", {}
+        yield f"{path}/outcome", {}
+
+
+def videos_ahead() -> list[str]:
+    """All that they then play."""
+    return [video for lesson in LESSONS.values() for video in lesson.coarse_videos]
+
+
+def _lane(lesson: Lesson, state: AppState) -> Lane:
+    """The algebra waits for nobody's question."""
+    return state.lanes.asking if lesson.runs_models else state.lanes.browsing
+
+
+def _failure(run: Run, state: AppState) -> Path:
+    """It stays until someone trains again, so that everyone who watches is told."""
+    return state.scratch.folder / f"{run.name}.failed"
+
+
+def _status(run: Run, state: AppState, visitor: str) -> Reply:
+    progress = state.lanes.trainings.status(run.name, visitor, None)
     try:
-        return {"ready": True, "progress": None, "results": json.loads(results.read_bytes())}
-    except (OSError, ValueError):
-        work = partial(_train_both, name, results, state.scratch.folder) if asked.start else None
-        return {"ready": False, "progress": state.lanes.trainings.status(name, visitor, work)}
+        return {"progress": None, "failure": _failure(run, state).read_text("utf-8")}
+    except FileNotFoundError:
+        return {"progress": progress, "failure": None}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cmqr import CmqrError
 from cmqr.crossroads import find_crossing
+from cmqr.crossroads.film import FILMS
 from cmqr.inference.checkpoint import (
     DEFAULT,
     find_checkpoint,
@@ -65,13 +66,15 @@ class AppState:
             self.models(name)
 
     def source(self, video: str, visitor: str, span: tuple[float, float] | None = None) -> Source:
-        """`video` is example:NAME, crossroads:NAME, upload:TOKEN or case:DATASET:KEY."""
+        """`video` is example:NAME, crossroads:NAME, film:NAME, upload:TOKEN or case:DATASET:KEY."""
         kind, _, name = video.partition(":")
         source: Source
         if kind == "example" and name in examples():
             source = examples()[name].source
         elif kind == "crossroads":
             source = find_crossing(name)
+        elif kind == "film" and name in FILMS:
+            source = FILMS[name]
         elif kind == "upload":
             source = UploadedFile(self.uploads.find(name, visitor))
         elif kind == "case":

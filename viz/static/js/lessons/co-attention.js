@@ -1,52 +1,86 @@
-import { fill, h, percent } from "dom";
-import { softmax } from "lessons/softmax";
-import { explain } from "pages/server";
-import { Explanation } from "views/explanation";
-import { slider } from "widgets";
+import { chips, menu, range, reset } from "course/controls";
+import { workingView } from "course/working";
+import { h, percent } from "dom";
+import { paint, scaleLegend, shareScale } from "heat";
 
-const WORDS = ["the", "dog", "floor"];
-const REGIONS = ["fur", "tiles", "wall"];
-const START = [[-1, -1, -1], [3, 0, -1], [0, 3, 1]];
+export const quick = true;
 
-const table = (title, columns, rows, cell) => h("div", h("h3", title), h("table.matrix",
-  h("thead", h("tr", h("th"), columns.map((name) => h("th", name)))),
-  h("tbody", rows.map((name, row) => h("tr", h("th", name), columns.map((_, column) => cell(row, column)))))));
+const table = (title, columns, rows, cell) =>
+  h(
+    "div",
+    h("h3", title),
+    h(
+      "table.matrix",
+      h(
+        "thead",
+        h(
+          "tr",
+          h("td"),
+          columns.map((name) => h("th", name)),
+        ),
+      ),
+      h(
+        "tbody",
+        rows.map((name, row) =>
+          h(
+            "tr",
+            h("th", name),
+            columns.map((_, column) => cell(row, column)),
+          ),
+        ),
+      ),
+    ),
+  );
 
-const shaded = (share, colour) =>
-  h("td", { style: { background: `color-mix(in srgb, var(--${colour}) ${percent(0.7 * share)}, var(--card))` } }, percent(share));
+const shaded = (shares) => (row, column) =>
+  h(
+    "td",
+    { style: { background: `color-mix(in srgb, var(--blue) ${percent(0.5 * shares[row][column])}, var(--card))` } },
+    percent(shares[row][column]),
+  );
 
-export default async function (bench) {
-  const affinity = structuredClone(START);
-  const maps = h("div.pair", { id: "maps" });
-  let nowhere = 1;
+/** @param {import("course/bench").Bench} bench */
+function realView(bench) {
+  const { question, maps, nowhere, pictures } = bench.given;
+  const word = question.indexOf(bench.settings.word);
+  const scale = shareScale("attention", maps[word].flat(2).length);
+  const clip = (picture, number) =>
+    h(
+      "span.picture",
+      h("img", { src: picture, alt: `Clip ${number + 1}` }),
+      h("canvas", { onpaint: (canvas) => paint(canvas, maps[word][number], scale) }),
+    );
+  return h(
+    "section.real",
+    { id: "real" },
+    h("h3", "The same in the trained model"),
+    chips(bench, "word"),
+    h("div.heated", pictures.map(clip)),
+    h(
+      "p.legend",
+      `“${question[word]}” puts ${percent(nowhere[word])} of its attention nowhere; the map has the rest.`,
+      scaleLegend(scale),
+    ),
+  );
+}
 
-  function show() {
-    const looks = affinity.map((row) => softmax([...row, nowhere]));
-    const reads = REGIONS.map((_, region) => softmax([...affinity.map((row) => row[region]), nowhere]));
-    fill(maps,
-      table("Each word over the regions", [...REGIONS, "nowhere"], WORDS, (word, region) => shaded(looks[word][region], "blue")),
-      table("Each region over the words", REGIONS, [...WORDS, "nowhere"], (word, region) => shaded(reads[region][word], "orange")));
-  }
-
-  const input = (word, region) => h("td", h("input", {
-    type: "number", min: -9, max: 9, value: affinity[word][region], "aria-label": `${WORDS[word]} with ${REGIONS[region]}`,
-    oninput: ({ target }) => ((affinity[word][region] = +target.value), show()),
-  }));
-  const real = h("div.views");
-  fill(bench,
-    h("div.pair", table("Affinity (made up: edit it)", REGIONS, WORDS, input),
-      slider("Affinity of the nowhere slot", { value: nowhere, min: -6, max: 6, step: 0.5 }, (value) => ((nowhere = value), show()))),
-    maps, real);
-  show();
-  const reply = await explain({ video: "example:reel", question: "what is lying on the floor?" });
-  new Explanation(real, { only: ["where"] }).show(reply);
-
-  return {
-    question: "“the” has the same low affinity with every region. With no nowhere slot, how much of its attention do the regions get?",
-    choices: ["Hardly any", "All of it"],
-    reveal() {
-      const [bare, slotted] = [softmax(START[0]), softmax([...START[0], 1])];
-      return [3 * bare[0] > 0.5 ? 1 : 0, `Each gets ${percent(bare[0])}: a softmax sees only differences. With the slot, ${percent(slotted[3])} goes nowhere.`];
-    },
-  };
+/** @param {import("course/bench").Bench} bench */
+export default function (bench) {
+  const { result, given, settings } = bench;
+  const { words, regions } = given;
+  const affinity = (row, column) => h("td", menu(bench, `${words[row]}_${regions[column]}`));
+  const shares = result && [
+    table("Along each row: where a word looks", [...regions, "nowhere"], words, shaded(result.looks)),
+    table("Down each column: what a region is about", regions, [...words, "nowhere"], shaded(result.reads)),
+  ];
+  return [
+    h(
+      "div.pair",
+      table("Affinities (made up: change them)", regions, words, affinity),
+      h("div.stack", range(bench, "nowhere"), h("div", reset(bench))),
+    ),
+    h("div.pair.figures", { id: "maps" }, shares ?? bench.absent()),
+    result && workingView(bench, result.workings[settings.row], chips(bench, "row")),
+    realView(bench),
+  ];
 }

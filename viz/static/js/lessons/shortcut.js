@@ -1,53 +1,33 @@
-import { fill, h } from "dom";
-import { address, explain, post } from "pages/server";
+import { chips, next } from "course/controls";
+import { filmView } from "course/film";
+import { data, h } from "dom";
+import { address } from "pages/server";
 import { answerList } from "widgets";
 
-const TRIED = 12;
+const COLOURS = { plain: "whole", causal: "scene" };
 
-async function ask(number, colour) {
-  const scene = await post("learn/repaint", { number, colour });
-  const replies = await Promise.all(scene.checkpoints.map((checkpoint) => explain({ video: scene.video, checkpoint, question: scene.question })));
-  return { ...scene, whys: replies.map((each) => each.why) };
+function answersView({ question, truth, models }) {
+  const said = ({ kind, answers }) =>
+    answerList(
+      `The ${kind} model says ${answers[0].text} ${answers[0].text === truth ? "✓" : "✗"}`,
+      answers,
+      COLOURS[kind],
+    );
+  return h("div.stack", h("p", h("b", question), ` The truth: ${truth}.`), models.map(said));
 }
 
-export default async function (bench) {
-  const video = h("video", { autoplay: !matchMedia("(prefers-reduced-motion)").matches, loop: true, controls: true, playsinline: true });
-  const side = h("div.stack");
-  video.muted = true;
-  let number = 0, turn = 0;
-
-  async function show(colour) {
-    const mine = ++turn;
-    const scene = await ask(number, colour);
-    if (mine !== turn) return;
-    video.src = address("/api/play", { video: scene.video });
-    fill(side,
-      h("p", h("b", scene.question), ` The truth: ${scene.truth}.`),
-      h("div.row", "Paint the motorbike", scene.colours.map((each) => h("button.chip", { key: each, "aria-pressed": each === scene.colour, onclick: () => show(each) }, each))),
-      scene.whys.map((why, i) => answerList(`The ${i ? "causal" : "plain"} model says ${why.answer} ${why.answer === scene.truth ? "✓" : "✗"}`, why.answers, i ? "orange" : "blue")),
-      h("div.row", h("button", { key: "another", onclick: () => (number++, show()) }, "Another video"),
-        h("a", { href: address("/", { video: scene.video, checkpoint: scene.checkpoints[0] }) }, "Open it in Explain")));
-    return scene;
-  }
-  fill(bench, h("div.pair", video, side));
-  const { colours } = await show();
-
-  return {
-    question: `Take ${TRIED} videos, and paint the motorbike a colour that is not the offender's. How often does the plain model still name the offender?`,
-    choices: ["Nearly always", "Only some of the time"],
-    async reveal() {
-      let before = 0, after = 0, causal = 0, followed = 0;
-      for (let n = 0; n < TRIED; n++) {
-        const honest = await ask(n);
-        const repainted = await ask(n, colours[(colours.indexOf(honest.truth) + 1 + (n % 3)) % colours.length]);
-        const [plain, other] = repainted.whys.map((why) => why.answer);
-        before += honest.whys[0].answer === honest.truth;
-        after += plain === honest.truth;
-        followed += plain === repainted.colour;
-        causal += other === honest.truth;
-      }
-      return [after / TRIED >= 0.9 ? 0 : 1,
-        `It was right in ${before} of ${TRIED} before, and in ${after} after; in ${followed} it named the motorbike's colour. The causal model was right in ${causal}. Try it below.`];
-    },
-  };
+/** @param {import("course/bench").Bench} bench */
+export default function (bench) {
+  const { result, settings } = bench;
+  const explained = result && !data.site && address("/", { video: result.video, checkpoint: "crossroads-plain" });
+  return [
+    chips(bench, "colour", (colour) => (colour === "matching" ? "as the offender" : colour)),
+    h(
+      "div.row",
+      `Video ${settings.video}`,
+      next(bench, "video", "Another video"),
+      explained && h("a.push", { href: explained }, "Open it in Explain"),
+    ),
+    result ? h("div.pair", filmView(result.video), answersView(result)) : bench.absent(),
+  ];
 }

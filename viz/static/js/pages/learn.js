@@ -1,16 +1,10 @@
-import { byId, data, fill, h } from "dom";
-import "pages/server";
+import { showHomework } from "course/homework";
+import { byId, data } from "dom";
 
-const { question, choices, reveal } = await (await import(`lessons/${data.lesson}`)).default(byId("bench"));
+// On a phone the lessons are one strip, which may not reach as far as this one.
+const strip = byId("lessons");
+const current = strip.querySelector("[aria-current]");
+strip.scrollLeft = current.offsetLeft - (strip.clientWidth - current.offsetWidth) / 2;
 
-// A lesson's `reveal` works out the right choice, and its reason, from the live numbers.
-const outcome = h("p", { id: "reveal", "aria-live": "polite" });
-const buttons = choices.map((choice, number) => h("button", {
-  onclick: async () => {
-    buttons.forEach((each, i) => each.setAttribute("aria-pressed", i === number));
-    fill(outcome, "Working it out…");
-    const [right, reason] = await reveal();
-    fill(outcome, h("b", { class: { good: right === number, bad: right !== number } }, right === number ? "Yes. " : `No: ${choices[right].toLowerCase()}. `), reason);
-  },
-}, choice));
-fill(byId("predict"), h("p", h("b", "Predict. "), question), h("div.row", buttons), outcome);
+if (data.lesson) await import("course/lesson");
+else showHomework(byId("sheet"));

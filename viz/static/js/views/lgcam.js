@@ -1,6 +1,6 @@
 // The front door: LGCAM's weights, and the dictionary entries that each clip draws on.
 import { h, percent } from "dom";
-import { columns, meter, meters, select, strip } from "widgets";
+import { meter, meters, select } from "widgets";
 
 /** @import { Entry, StreamAttention } from "api-types" */
 /** @import { Shown } from "views/explanation" */
@@ -27,30 +27,6 @@ export function scaleOf({ local, global }, clips) {
   const isFlat = (weights) => weights.every((weight, i) => clips[i].dropped || Math.abs(weight / even - 1) < FLAT);
   const flat = [local, global].filter((weights) => weights.some(Boolean)).every(isFlat);
   return { even, top: Math.max(3 * even, ...local, ...global), flat };
-}
-
-export function streamStrip(why, name) {
-  const { local, global, entries } = why.lgcam[name];
-  const { even, top, flat } = scaleOf(why.lgcam[name], why.clips);
-  return strip(
-    why.clips.length,
-    h("h3", name === "motion" ? "Motion" : "Appearance", flat && h("span.soft", " · nearly flat: no clip is favoured")),
-    why.clips.map((_, i) =>
-      h(
-        "div.clip",
-        columns(
-          [
-            [local[i], "local"],
-            [global[i], "global"],
-          ],
-          top,
-          even,
-        ),
-        h("span.time", `clip ${i + 1}`),
-        h("span.entries", recalled(entries[i])),
-      ),
-    ),
-  );
 }
 
 /** @param {Shown} view */

@@ -4,12 +4,6 @@ import { paint } from "heat";
 
 /** @import { Explanation } from "api-types" */
 
-export const keyFrame = (view, number, ...more) => {
-  const clip = view.why.clips[number];
-  const note = clip.dropped ? " dropped" : clip.replaced ? " swapped" : "";
-  return [h("img", { src: view.pictures[number], alt: "" }), more, h("span.corner", number + 1, note)];
-};
-
 /**
  * A key frame under its part of a map, filling whatever box it is put in.
  * @param {string[]} pictures
