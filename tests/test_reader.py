@@ -194,24 +194,32 @@ def test_a_photo_is_one_picture_to_every_view_and_intervention(reading, tmp_path
 
 CLIPS = st.lists(st.integers(0, 7), max_size=3, unique=True)
 DONOR = st.none() | st.sampled_from(["test1", "test2"])
-
-
-@given(
-    st.builds(
-        Intervention,
-        drop_clips=CLIPS,
-        select=st.none() | CLIPS.filter(bool),
-        k=st.none() | st.integers(1, 4),
-        replace_rest=DONOR,
-        replace_scene=DONOR,
-        blank=st.lists(
-            st.tuples(st.integers(0, 7), st.integers(2, 4), st.integers(0, 2)), max_size=2
-        ),
-        mask_words=st.lists(st.integers(0, 4), max_size=2, unique=True),
-        global_branch=st.booleans(),
-    )
+INTERVENTIONS = st.builds(
+    Intervention,
+    drop_clips=CLIPS,
+    select=st.none() | CLIPS.filter(bool),
+    k=st.none() | st.integers(1, 4),
+    replace_rest=DONOR,
+    replace_scene=DONOR,
+    blank=st.lists(st.tuples(st.integers(0, 7), st.integers(2, 4), st.integers(0, 2)), max_size=2),
+    mask_words=st.lists(st.integers(0, 4), max_size=2, unique=True),
+    global_branch=st.booleans(),
 )
-def test_whatever_the_search_promises_is_what_doing_it_gives(reading, planted, do):
+
+
+def test_whatever_the_search_promises_is_what_doing_it_gives(reading, planted):
+    promised = []
+
+    @given(INTERVENTIONS)
+    def check(do):
+        promised.append((do, promises_kept(reading, planted, do)))
+
+    check()
+    for part in ("select", "replace_rest", "replace_scene", "blank", "drop_clips", "mask_words"):
+        assert any(count for do, count in promised if getattr(do, part)), f"none with {part}"
+
+
+def promises_kept(reading, planted, do):
     donors = {part: getattr(do, part) for part in ("replace_rest", "replace_scene")}
     do = replace(do, **{k: planted / f"videos/{v}.mp4" for k, v in donors.items() if v})
     source = VideoFile(planted / "videos/test0.mp4")
@@ -232,6 +240,7 @@ def test_whatever_the_search_promises_is_what_doing_it_gives(reading, planted, d
     assert_close(
         sifted, really.probe.prediction.answers.log_prob("red")[:1].exp(), atol=0.02, rtol=0
     )
+    return bool(found.clips) + bool(found.words)
 
 
 def test_the_smallest_change_is_the_planted_clip(reading, planted):
