@@ -71,6 +71,14 @@ def write_video(path, colour, squares, clip):
     write_mp4(path, ((number / 8, frame) for number, frame in enumerate(frames)), quality=10)
 
 
+def write_varied(path):
+    """No two of its clips are alike, so each scene is another reading."""
+    frames = np.random.default_rng(0).integers(256, size=(8, 3, 3, 3), dtype=np.uint8)
+    frames = frames.repeat(2, 0).repeat(16, 1).repeat(16, 2)
+    write_mp4(path, ((number / 8, frame) for number, frame in enumerate(frames)))
+    return path
+
+
 def write_photo(path, colour, squares):
     picture = np.full((48, 48, 3), 128, np.uint8)
     picture[16:32, : 16 * squares] = COLOURS[colour]

@@ -3,6 +3,8 @@
 from collections import Counter
 
 import torch
+from jaxtyping import Float
+from torch import Tensor
 
 from cmqr.explain.describing import listed
 from cmqr.explain.explanation import Answer, Record
@@ -23,12 +25,16 @@ class Draws(Record):
     last_answer: str
 
 
-def draw_scenes(probe: Probe, noise: float, seed: int, count: int = DRAWS) -> Draws:
+def drawn_masks(probe: Probe, noise: float, seed: int, count: int) -> Float[Tensor, "draw clip"]:
     """Gumbel top-k, as in training, with the noise scaled: at 1 it samples from the scores."""
     if (scene := probe.scene) is None:
         raise CmqrError("This model selects no causal scene, so there is nothing to draw.")
     jitter = noise * gumbel_noise((count, probe.clips), torch.Generator().manual_seed(seed))
-    masks = top_k(probe.logits + jitter, probe.present, int(scene.sum()))
+    return top_k(probe.logits + jitter, probe.present, int(scene.sum()))
+
+
+def draw_scenes(probe: Probe, noise: float, seed: int, count: int = DRAWS) -> Draws:
+    masks = drawn_masks(probe, noise, seed, count)
     distinct, which = masks.unique(dim=0, return_inverse=True)
     key, followed = probe.answer_list.family_key, probe.answers_from(distinct).best
     names = {key(each): each for each in (*followed, probe.best)}

@@ -201,6 +201,10 @@ class NetworkProbe(Probe):
         full[self.kept_words] = values
         return full
 
+    def read(self, prompts: Sequence[Prompt]) -> list[Response]:
+        assert self.reader is not None
+        return self.reader.read(prompts)
+
     def _prompt(self, words: Sequence[int], scene: Sequence[int]) -> Prompt | None:
         if not scene:
             return None
@@ -211,12 +215,11 @@ class NetworkProbe(Probe):
     def _respond(self, words: Sequence[Sequence[int]]) -> Respond:
         def respond(scenes: list[tuple[int, ...]]) -> list[Response | None]:
             """The answer's own scene is always read alone, so that it always reads the same."""
-            assert self.reader is not None
             prompts = [self._prompt(words[i % len(words)], each) for i, each in enumerate(scenes)]
             distinct = [each for each in dict.fromkeys(prompts) if each]
             found: dict[Prompt | None, Response] = {}
             for batch in ([p for p in distinct if (p == self.prompt) == own] for own in (1, 0)):
-                found |= dict(zip(batch, self.reader.read(batch), strict=True)) if batch else {}
+                found |= dict(zip(batch, self.read(batch), strict=True)) if batch else {}
             return [found.get(prompt) for prompt in prompts]
 
         return respond

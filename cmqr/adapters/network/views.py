@@ -102,7 +102,7 @@ def _reading(probe: NetworkProbe) -> CloseReading | None:
     shares = probe.trace.shares
     if probe.reader is None or probe.prompt is None or shares is None:
         return None
-    (response,) = probe.reader.read([probe.prompt])
+    (response,) = probe.read([probe.prompt])
     found = zip(response.answers, listed(response.log_probs.exp()), strict=True)
     return CloseReading(
         answers=[
