@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from gradio_client import Client, handle_file
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,7 +21,9 @@ from cmqr.video import VideoFile
 from cmqr.video.survey import WIDEST_GAP, survey
 from cmqr.video.timeline import Timeline
 from tests.searchable import searching_model, write_shots
+from tests.serving import serving
 from viz import cli
+from viz.server.state import AppState
 from viz.server.uploads import UploadedFile
 
 DOG, CAT = "what is the dog doing?", "where is the cat?"
@@ -74,6 +77,15 @@ def test_the_named_thing_is_found_and_explained_from_cut_to_cut(model, reel):
     assert all((part.fit > 0.5) == (131 <= part.start < 139) for part in parts)
     plain = model.explain(reel, DOG, span=(131, 139))
     assert (plain.search, plain.answers) == (None, why.answers)
+
+
+def test_the_api_searches_as_python_does(model, reel):
+    state = AppState()
+    state.models.offered = {"searching": model}
+    with serving(state) as address:
+        client = Client(address, verbose=False, analytics_enabled=False)
+        found = client.predict(handle_file(reel), DOG, span="auto", api_name="/explain")
+    assert found == model.explain(reel, DOG, span="auto").to_dict()
 
 
 @pytest.mark.parametrize("key_frames", ["keyint=50", "keyint=5", "keyint=infinite"])

@@ -78,6 +78,11 @@ def test_the_share_answered_follows_its_slider_and_lists_those_cases(page, marke
     expect(panel.get_by_role("slider")).to_have_value("31")
 
 
+def test_a_case_with_no_video_shows_its_name_and_no_broken_picture(page, marked):
+    page.goto(marked)
+    expect(page.locator("#cases tbody tr").first).to_contain_text(re.compile(r"^v\d+what"))
+
+
 def test_a_report_draws_the_same_charts_with_no_server(page, marked, tmp_path):
     page.goto(marked)
     page.goto(save(page, "Export", "Report", tmp_path).as_uri())

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request
 from fastapi.openapi.utils import get_openapi
@@ -39,8 +39,8 @@ class Call(BaseModel, extra="forbid"):
     video: str = Field(description="An upload's name, or one such as `example:dog`.")
     question: str
     options: list[str] = Field(default=[], description="Answers to choose from.")
-    span: tuple[FiniteFloat, FiniteFloat] | None = Field(
-        default=None, description="The range to read, in seconds."
+    span: tuple[FiniteFloat, FiniteFloat] | Literal["auto"] | None = Field(
+        default=None, description="The range to read in seconds, or `auto` to search for it."
     )
     intervention: InterventionRequest = InterventionRequest()
     attribution: bool | str = Field(
@@ -54,14 +54,20 @@ class Call(BaseModel, extra="forbid"):
                 raise CmqrError(name.removeprefix(REFUSED))
             if name and name.startswith(("http://", "https://")):
                 raise CmqrError("This app downloads nothing; upload the file itself.")
+        checkpoint, found = self.checkpoint or state.models.first, None
+        if self.span == "auto":
+            model = await state.lanes.browsing(state.models, checkpoint)
+            whole = state.source(self.video, visitor)
+            found = await state.lanes.encoding(model.find, whole, self.question)
         ask = ExplainRequest(
-            **self.model_dump(include={"video", "question", "options", "span"}),
-            checkpoint=self.checkpoint or state.models.first,
+            **self.model_dump(include={"video", "question", "options"}),
+            span=(found.peaks[0].span if found else None) if self.span == "auto" else self.span,
+            checkpoint=checkpoint,
             do=self.intervention,
         )
 
         def describe(model: Explainer, point: Datapoint) -> dict[str, Any]:
-            why = model.describe(point)
+            why = model.describe(point).with_search(found)
             if self.attribution is not False:
                 answer = None if self.attribution is True else self.attribution
                 why = why.model_copy(update={"attribution": model.attribute(point, answer)})
@@ -137,7 +143,7 @@ def add_to(server: gradio.Server, state: AppState, calls: Calls) -> None:
         video: gradio.FileData | str,
         question: str,
         options: list[str] | None = None,
-        span: list[float] | None = None,
+        span: list[float] | str | None = None,
         intervention: dict[str, Any] | None = None,
         attribution: bool | str = False,
         checkpoint: str | None = None,
@@ -149,7 +155,7 @@ def add_to(server: gradio.Server, state: AppState, calls: Calls) -> None:
             video: A video or an image, or a name such as "example:dog".
             question: In English.
             options: Answers to choose from.
-            span: The range to read: its start and its end, in seconds.
+            span: The range to read: its start and its end in seconds, or "auto" to search.
             intervention: The fields of `cmqr.Intervention`, such as {"drop_clips": [2]}.
             attribution: Also test what the best answer, or this one, rests on.
             checkpoint: A model that the app offers. By default, its first.

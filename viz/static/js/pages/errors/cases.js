@@ -43,7 +43,7 @@ function row(view, each, columns) {
   const thumbnail = address("/api/thumbnail", { video: `${caseVideo(view, each.case)}/range`, checkpoint: each.explained ? view.checkpoint : null });
   return h("tr.clickable", { onclick: ({ target }) => void (target.closest("a, .tick") || location.assign(href)) },
     h("td.tick", h("input", { type: "checkbox", value: each.case, "aria-label": `Tick for a figure: ${each.question}`, onchange: () => setTicked(view, toggled(ticked(view), each.case)) })),
-    h("td", h("img", { src: thumbnail, alt: each.video, title: each.video, loading: "lazy" }), each.span && h("span.small.soft", rangeText(each))),
+    h("td", h("img", { src: thumbnail, alt: each.video, title: each.video, loading: "lazy", onerror: ({ target }) => target.replaceWith(h("span.small.soft", each.video)) }), each.span && h("span.small.soft", rangeText(each))),
     h("td", h("a", { href }, each.question),
       h("div.row", each.cause && h("span.badge.soft", causeText(each.cause)), each.tags.map((tag) => h("span.badge", tag))),
       each.notes.map(({ text }) => h("div.note.small.soft", text))),
