@@ -59,7 +59,7 @@ class Sweep:
         """They may differ only in the clips that they drop, or in the scenes that they pin."""
         points = [self.one(do) for do in interventions]
         probes = [cast(SweptProbe, each.probe) for each in points]
-        masks = {}
+        masks: dict[str, Any] = {}
         for name in ("clips", "selection"):
             rows = [getattr(each.overrides, name) for each in probes]
             if rows[0] is not None:
