@@ -27,9 +27,9 @@ from cmqr.support.progress import reporting_to, silent
 
 HOUR, ROUNDS = 3600, 3
 FILES = {
-    "1080p at 15 Mb/s, a key frame every second": ("large", "keyint=25:scenecut=0:bitrate=15000"),
-    "360p, a key frame every 10 s": ("small", "keyint=250:scenecut=0"),
-    "1080p, a key frame every 10 s": ("large", "keyint=250:scenecut=0"),
+    "1080p at 15 Mb/s, an I-frame every second": ("large", "keyint=25:scenecut=0:bitrate=15000"),
+    "360p, an I-frame every 10 s": ("small", "keyint=250:scenecut=0"),
+    "1080p, an I-frame every 10 s": ("large", "keyint=250:scenecut=0"),
 }
 
 
@@ -48,7 +48,7 @@ def reels_of(given):
 def found(given, scratch):
     """A needle is found if the middle of the stretch that would be explained lies in it."""
     (reels, folder), model = reels_of(given), new_model(scratch)
-    print("| key frames | needles | questions | asked | found | among the peaks | stood out |")
+    print("| I-frames | needles | questions | asked | found | among the peaks | stood out |")
     print("|---|---|---|---|---|---|---|")
     for key_frames in KEY_FRAMES:
         rows, absent = defaultdict(list), []
