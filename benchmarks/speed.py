@@ -1,6 +1,7 @@
 """Times each piece of work beside its baseline, with peak memory: python benchmarks/speed.py
 
 Each side runs in a process of its own, so that neither inherits the other's caches or allocator.
+Only the int8 weights are taken from your cache; `cmqr check` puts them there.
 The stock pipeline needs decord, and the page needs Chromium; `make test` installs both.
 """
 
@@ -15,6 +16,8 @@ from pathlib import Path
 
 from footage import make_videos
 
+from cmqr.support.files import cache_dir
+
 HERE = Path(__file__).parent
 AVX2 = {
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -22,21 +25,25 @@ AVX2 = {
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
 }
 
-# The work, its timer and figure in timers.py, then the baseline's. A third item limits the CPU.
-ROWS = [
+# The work, its timer and figure in timers.py, then the baseline's.
+ON_BOTH_CPUS = [
     ("a new 360p video, explained", "python.small", "stock.small"),
     ("a new 1080p video, explained", "python.large", "stock.large"),
+    ("another question, once its video is ready", "python.question", "stock.small"),
+    ("dropping a clip", "python.drop", "stock.small"),
+    ("pinning a clip", "python.pin", "stock.small"),
+    ("the verdict and the evidence, after the answer", "python.verdict", "stock.small"),
+    ("a video's first verdict, with nothing read ahead", "python.first_verdict", "stock.small"),
+    ("a new 360p video, against BLIP-VQA", "python.small", "blip.small"),
+    ("a new 360p video, against SmolVLM2", "python.small", "smolvlm.small"),
+]
+# A fourth item limits the CPU.
+ROWS = [
+    *((f"{work}, AVX2", *sides, AVX2) for work, *sides in ON_BOTH_CPUS),
+    *((f"{work}, whole CPU", *sides) for work, *sides in ON_BOTH_CPUS),
     ("a new 360p video, upload to paint", "page.upload", "stock.small"),
     ("a new 360p video, `cmqr explain`", "command.explain", "command.stock"),
     ("the stock pipeline's own 64 frames", "same_work.small", "stock.small"),
-    ("a new 360p video, explained, AVX2", "python.small", "stock.small", AVX2),
-    ("the stock pipeline's own 64 frames, AVX2", "same_work.small", "stock.small", AVX2),
-    ("another question", "python.question", "stock.small"),
-    ("an intervention", "python.intervention", "stock.small"),
-    ("the verdict and the evidence", "python.verdict", "stock.small"),
-    ("another question, AVX2", "python.question", "stock.small", AVX2),
-    ("an intervention, AVX2", "python.intervention", "stock.small", AVX2),
-    ("the verdict and the evidence, AVX2", "python.verdict", "stock.small", AVX2),
     ("another question, click to paint", "page.question", "stock.small"),
     ("the same after a pause in typing, click to paint", "page.paused", "stock.small"),
     ("an intervention, click to paint", "page.intervention", "stock.small"),
@@ -59,11 +66,10 @@ def main():
 
         @cache
         def measure(timer, limited):
-            environment = (
-                os.environ
-                | {"CMQR_CACHE": tempfile.mkdtemp(dir=folder)}
-                | (AVX2 if limited else {})
-            )
+            empty = Path(tempfile.mkdtemp(dir=folder))
+            for rounded in cache_dir().glob("int8-*"):
+                (empty / rounded.name).symlink_to(rounded)
+            environment = os.environ | {"CMQR_CACHE": str(empty)} | (AVX2 if limited else {})
             command = [sys.executable, HERE / "timers.py", timer, folder]
             return json.loads(
                 subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout

@@ -21,7 +21,6 @@ from cmqr.crossroads.experiment import VARIANTS, shift_test, train_in, variant_p
 from cmqr.data.folder import VideoFolder
 from cmqr.evaluation import intervals
 from cmqr.evaluation.run import evaluate
-from cmqr.features.config import SIGLIP2
 from cmqr.features.store import slug
 from cmqr.inference.checkpoint import load_checkpoint
 from cmqr.training.presets import load_preset
@@ -32,12 +31,10 @@ SMALL = ["model.width=128", "model.depth=1", "training.epochs=3"]
 COARSE = ["backbone.size=96"]
 STILLS = ["backbone.clips=1"]
 UNAIDED = [
-    *("model.cosines=false", "model.coattention_layers=0", "training.epochs=5"),
-    *("backbone.frames=2", f"backbone.key_frame={SIGLIP2}", "backbone.key_frame_size=160"),
-    *("backbone.key_regions=true", "backbone.fast_path=true"),
+    *("model.cosines=false", "model.coattention_layers=0"),
+    *("backbone.key_frame=null", "backbone.frames=2", "backbone.fast_path=true"),
 ]
-"""No path from the backbones to the answer but through the paper's parts. It has the features of
-the default model, so that they need not be extracted again."""
+"""X-CLIP alone, as in the paper, with no path to the answer but through the paper's parts."""
 ABLATIONS = {
     "without selection (ECSL)": (["model.selection=false"], "-0.8"),
     "without front door (VFCI)": (["model.front_door=false"], "-0.9"),

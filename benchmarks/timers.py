@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 QUESTION = "what is the man riding?"
@@ -20,8 +21,25 @@ NEW_QUESTIONS = [
     "is it raining in this town?",
     "what does the driver pass first?",
     "which vehicle waits at the junction?",
+    "what colour is the bus?",
+    "where are these people walking?",
+    "is anyone wearing a helmet?",
+    "what hangs above the road?",
+    "how many lanes does the street have?",
+    "what is behind the white van?",
+    "which building is the tallest?",
+    "what is the woman carrying?",
+    "is the traffic light green?",
+    "what comes after the bridge?",
+    "who crosses at the corner?",
+    "what time of day is it?",
+    "what is painted on the asphalt?",
+    "are the shops open?",
+    "what stands on the pavement?",
+    "what kind of weather is this?",
 ]
 XCLIP = "microsoft/xclip-base-patch32"
+BLIP, SMOLVLM = "Salesforce/blip-vqa-base", "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 
 
 def timed(work, inputs, peak=None):
@@ -35,6 +53,10 @@ def timed(work, inputs, peak=None):
         statistics.median(seconds[1:]),
         peak() if peak else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10,
     ]
+
+
+def once(work):
+    return timed(lambda each: each(), [lambda: None, work])
 
 
 def copies(folder, name):
@@ -64,6 +86,53 @@ def stock_pipeline():
 def stock(folder):
     features = stock_pipeline()
     return {name: timed(features, copies(folder, name)) for name in ("small", "large")}
+
+
+def eight_frames(path):
+    import decord
+
+    reader = decord.VideoReader(str(path))
+    return reader.get_batch([int((n + 0.5) * len(reader) / 8) for n in range(8)]).asnumpy()
+
+
+def blip(folder):
+    """As its model card has it, on each of the frames."""
+    from transformers import BlipForQuestionAnswering, BlipProcessor
+
+    model, processor = (
+        each.from_pretrained(BLIP) for each in (BlipForQuestionAnswering, BlipProcessor)
+    )
+
+    def answer(frames):
+        model.generate(**processor(list(frames), [QUESTION] * len(frames), return_tensors="pt"))
+
+    answer(eight_frames(folder / "small0.mp4")[:1])
+    return {"small": once(lambda: answer(eight_frames(folder / "small1.mp4")))}
+
+
+def smolvlm(folder):
+    """Its processor needs torchvision, so each frame is made one tile here, as that does for video.
+
+    Its docs ask for bf16, which is kept only where it is the faster.
+    """
+    import torch
+    from transformers import AutoModelForImageTextToText, AutoTokenizer
+
+    from cmqr.support.hardware import fast_dtype
+
+    dtype, tokenizer = fast_dtype(torch.device("cpu")), AutoTokenizer.from_pretrained(SMOLVLM)
+    model = AutoModelForImageTextToText.from_pretrained(SMOLVLM, dtype=dtype)
+    tile = f"<fake_token_around_image><global-img>{'<image>' * 64}<fake_token_around_image>"
+
+    def answer(frames):
+        planes = torch.from_numpy(frames).permute(0, 3, 1, 2)
+        pixels = torch.nn.functional.interpolate(planes, 512, mode="bilinear") / 127.5 - 1
+        prompt = f"<|im_start|>User:{tile * len(frames)}{QUESTION}<end_of_utterance>\nAssistant:"
+        ids = tokenizer(prompt, return_tensors="pt")
+        model.generate(**ids, pixel_values=pixels[None].to(dtype), max_new_tokens=8)
+
+    answer(eight_frames(folder / "small0.mp4")[:1])
+    return {"small": once(lambda: answer(eight_frames(folder / "small1.mp4")))}
 
 
 def same_work(folder):
@@ -107,19 +176,30 @@ def loaded():
 def python(folder):
     from cmqr import Intervention
 
-    model, video = loaded(), folder / "small0.mp4"
-    return {
-        **{
-            name: timed(
-                lambda path: model.explain(path, f"{QUESTION} {path.stem}"), copies(folder, name)
-            )
-            for name in ("small", "large")
-        },
-        "question": timed(partial(model.explain, video), NEW_QUESTIONS),
-        "intervention": timed(
-            lambda clip: model.explain(video, QUESTION, intervention=Intervention([clip])), range(8)
-        ),
-        "verdict": timed(partial(model.explain, video, attribution=True), NEW_QUESTIONS[:3]),
+    model, video, unasked = loaded(), folder / "small0.mp4", iter(NEW_QUESTIONS)
+
+    def answered(paths):
+        for path, question in zip(paths, unasked, strict=False):
+            model.explain(path, question)
+            yield path, question
+
+    def verdict(asked):
+        model.explain(*asked, attribution=True)
+
+    def intervened(do):
+        model.explain(video, QUESTION, intervention=do)
+
+    found = {
+        name: timed(lambda path: model.explain(path, next(unasked)), copies(folder, name))
+        for name in ("small", "large")
+    }
+    found["first_verdict"] = timed(verdict, answered(copies(folder, "small")))
+    model.explain(video, QUESTION)
+    return found | {
+        "question": timed(partial(model.explain, video), islice(unasked, 7)),
+        "drop": timed(intervened, [Intervention(drop_clips=[clip]) for clip in range(8)]),
+        "pin": timed(intervened, [Intervention(select=[clip]) for clip in range(8)]),
+        "verdict": timed(verdict, answered([video] * 4)),
     }
 
 

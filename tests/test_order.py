@@ -76,7 +76,9 @@ def test_only_a_question_that_presumes_an_absent_thing_is_cautioned_for_it(model
 
     assert "“horse”" in absent("what colour is the horse?")[0]
     assert absent("what colour is the dog?") == absent("is there a horse?") == []
-    rates = [each.figure.value for each in absence_tests(model.predictor, unseen(model))]
+    examples = unseen(model)
+    cautions = [reply.cautions for reply in model.answer_examples(examples).replies]
+    rates = [each.figure.value for each in absence_tests(model.predictor, examples, cautions)]
     assert rates[0] > 0.8 > 0.15 > max(rates[1:])
 
 

@@ -13,7 +13,8 @@ Kind = Literal["absent", "unsure", "guess"]
 UNSURE_BELOW = 0.6
 """For a calibrated model, the answers above this are right about five times in six."""
 LEAST_GAIN = 0.05
-ABSENT_ABOVE = 0.5
+ABSENT_ABOVE = 0.7
+"""On the validation videos this cautions 87% of absent things, and 9% of shown ones."""
 
 
 @dataclass(frozen=True)

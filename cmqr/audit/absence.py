@@ -1,7 +1,7 @@
 """Whether a question about something that is not there gets its caution, and no other does."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -15,7 +15,10 @@ from cmqr.inference.predictor import Predictor
 ASKED = ("what colour is the {}?", "where is the {}?", "what is the {} doing?")
 
 
-def absence_tests(predictor: Predictor, examples: Examples) -> Iterator[Finding]:
+def absence_tests(
+    predictor: Predictor, examples: Examples, cautions: Iterable[Sequence[str]]
+) -> Iterator[Finding]:
+    """`cautions` are those that the examples' own answers got."""
     rng, mentions = random.Random(0), Mentions(examples.questions)
     about = {question.excerpt: question for question in examples.questions}
     present = [(video, name) for video, names in mentions.shown.items() for name in names]
@@ -30,12 +33,13 @@ def absence_tests(predictor: Predictor, examples: Examples) -> Iterator[Finding]
         for text in ASKED
     ]
     asked = examples.with_more(questions, None)
+    own, split = len(examples), len(examples) + len(ASKED) * len(absent)
     flagged = np.zeros(len(asked))
-    for batch in predictor.batches(asked):
+    flagged[:own] = ["absent" in each for each in cautions]
+    for batch in predictor.batches(asked, np.arange(own, len(asked))):
         words = predictor(batch).trace.absent
         assert words is not None
         flagged[batch.index] = (absence(words) > ABSENT_ABOVE).cpu()
-    own, split = len(examples), len(examples) + len(ASKED) * len(absent)
     forms = "Questions such as “what colour is the {thing}?”, for a thing that"
     for name, method, part in (
         ("absent things", f"{forms} no question speaks of in that video", slice(own, split)),

@@ -1,13 +1,13 @@
 """Tests of the answers: how good they are, and what each part of the model does for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 import torch
 
 from cmqr.audit.findings import Finding, compared
-from cmqr.data.examples import Examples
+from cmqr.data.examples import Batch, Examples
 from cmqr.data.splicing import needles, other_videos
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.calibration import calibration_error
@@ -28,9 +28,12 @@ def credit(
     """Each question's accuracy, on other `rows` of clips or under `overrides`."""
     found = np.zeros(len(examples))
     for batch in predictor.batches(examples, rows=rows):
-        said = zip(batch.questions, predictor(batch, overrides).answers.best, strict=True)
-        found[batch.index] = [question.credit(answer) for question, answer in said]
+        found[batch.index] = _credits(batch, predictor(batch, overrides).answers.best)
     return found
+
+
+def _credits(batch: Batch, answers: Sequence[str]) -> list[float]:
+    return [question.credit(each) for question, each in zip(batch.questions, answers, strict=True)]
 
 
 def answer_tests(predictor: Predictor, examples: Examples, analysis: Analysis) -> Iterator[Finding]:
@@ -71,6 +74,13 @@ def run_tests(
 
 
 def front_door_tests(predictor: Predictor, examples: Examples) -> Iterator[Finding]:
+    whole, peaks = np.zeros((2, len(examples)))
+    for batch in predictor.batches(examples):
+        prediction = predictor(batch)
+        whole[batch.index] = _credits(batch, prediction.answers.best)
+        streams = prediction.trace.whole.front_door.values()
+        weights = torch.stack([w.sum(2) for each in streams for w in (each.local, each.global_)])
+        peaks[batch.index] = weights.amax((0, 2)).cpu()
     without = {
         "without the local branch": Overrides(local_branch=False),
         "without the global branch": Overrides(global_branch=False),
@@ -79,15 +89,10 @@ def front_door_tests(predictor: Predictor, examples: Examples) -> Iterator[Findi
     yield compared(
         "LGCAM's branches",
         "Accuracy with each of the front door's two branches switched off.",
-        credit(predictor, examples),
+        whole,
         {name: credit(predictor, examples, overrides=each) for name, each in without.items()},
         examples.origin_of,
     )
-    peaks = np.zeros(len(examples))
-    for batch in predictor.batches(examples):
-        streams = predictor(batch).trace.whole.front_door.values()
-        weights = torch.stack([w.sum(2) for each in streams for w in (each.local, each.global_)])
-        peaks[batch.index] = weights.amax((0, 2)).cpu()
     method = "The most that any of LGCAM's weightings gives one clip. At 100% it has collapsed."
     even = 1 / predictor.network.shapes.clips
     yield Finding("LGCAM's peak", method, len(peaks), share(peaks, examples.origin_of), chance=even)
@@ -122,8 +127,7 @@ def _beside_reader(
         evenly = [tuple((2 * i + 1) * clips // (2 * len(s)) for i in range(len(s))) for s in scenes]
         alone = [[each.best for each in batch.respond(shown) if each] for shown in (evenly, scenes)]
         said = prediction.answers.best, *alone, prediction.whole.best
-        for i, question, *answers in zip(batch.index, batch.questions, *said, strict=True):
-            found[i] = [question.credit(answer) for answer in answers]
+        found[batch.index] = np.transpose([_credits(batch, each) for each in said])
     own, *others = found[index].T
     names = EVENLY, "the reader alone, on the causal scene", "the glance alone"
     return own, dict(zip(names, others, strict=True))

@@ -72,7 +72,8 @@ def audit(
         test("Testing the front door", front_door_tests(predictor, examples))
     if config.model.absence:
         lacking = "No absence test: the questions name no everyday thing as being there."
-        test("Testing absent things", absence_tests(predictor, examples), lacking)
+        found = absence_tests(predictor, examples, analysis.cases.cautions)
+        test("Testing absent things", found, lacking)
     if config.model.selection:
         test("Testing the causal scene", _scene(predictor, examples, removals, skipped))
         if "open" in config.shapes.tasks and config.shapes.aligned:

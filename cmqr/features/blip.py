@@ -230,22 +230,19 @@ def _attend_to_scenes(
     """One softmax over all of a scene's patches, put together from one over each picture."""
     given = queries.dtype
     queries = (queries * queries.shape[-1] ** -0.5).transpose(0, 1).to(pictures[0][0].dtype)
-    totals = queries.new_full((len(pictures), *queries.shape[:3]), -torch.inf, dtype=torch.float32)
-    parts = []
+    peaks = queries.new_full((len(pictures), *queries.shape[:3], 1), -torch.inf)
+    found = []
     for number, ((keys, values), readers) in enumerate(zip(pictures, rows, strict=True)):
         scores = queries[:, readers].flatten(1, 2) @ keys.mT
-        weights = scores.softmax(-1)
-        # Any one weight, with its score, gives the softmax's denominator.
-        total = scores.amax(-1).float() - weights.amax(-1).float().log()
-        if scores.requires_grad:
-            smooth = scores.float().logsumexp(-1)
-            total = total.detach() + smooth - smooth.detach()
-        totals[number][:, readers] = total.unflatten(1, (len(readers), -1))
+        peak = scores.detach().amax(-1, keepdim=True)
+        weights = scores.sub_(peak).exp_()
+        total = weights.sum(-1, keepdim=True, dtype=torch.float32)
         if gates is not None:
             by_row = gates[readers, number].repeat_interleave(queries.shape[2], dim=0)
-            weights = (weights * by_row).to(values.dtype)
-        parts.append((weights @ values).unflatten(1, (len(readers), -1)))
-    attended = torch.zeros_like(queries, dtype=torch.float32)
-    for share, part, readers in zip(totals.softmax(0), parts, rows, strict=True):
-        attended = attended.index_add(1, readers, share[:, readers, :, None] * part)
-    return attended.transpose(0, 1).to(given)
+            weights = weights * by_row.to(weights.dtype)
+        peaks[number][:, readers] = peak.unflatten(1, (len(readers), -1))
+        found.append(torch.cat([weights @ values, total], -1).unflatten(1, (len(readers), -1)))
+    sums = queries.new_zeros(*queries.shape[:3], queries.shape[3] + 1, dtype=torch.float32)
+    for share, part, readers in zip(peaks.float().softmax(0), found, rows, strict=True):
+        sums.index_add_(1, readers, share[:, readers] * part)
+    return (sums[..., :-1] / sums[..., -1:]).transpose(0, 1).to(given)

@@ -49,7 +49,7 @@ def _round_tokens(tokens: Tensor) -> Rounded:
 
 def round_weights(weights: Mapping[str, Float[Tensor, "outputs inputs"]]) -> dict[str, Tensor]:
     """What `matrices` takes, as tensors that can be stored."""
-    rounded = {}
+    rounded: dict[str, Tensor] = {}
     for name, matrix in weights.items():
         turned, largest = _turned(matrix)
         step = largest / LARGEST_WEIGHT

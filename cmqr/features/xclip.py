@@ -64,7 +64,7 @@ def _attend(layer: Any, tokens: Float[Tensor, "frame token width"], count: int) 
 
 
 def _region_readout(layer: Any, tokens: Float[Tensor, "clip token width"]) -> Tensor:
-    """CaseFilter-query attention with no residual and no MLP.
+    """Query-query attention with no residual and no MLP.
 
     The ordinary patch tokens match a noun best on the background; these match it on the object.
     """

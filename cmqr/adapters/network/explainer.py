@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from cmqr.adapters.network import views
@@ -46,6 +47,7 @@ class NetworkExplainer(Explainer[EncodedVideo, NetworkProbe]):
         self.predictor = Predictor(checkpoint.network, checkpoint.answers)
         if checkpoint.config.backbone.aligned:
             self.finder = CosineFinder(self.backbone, checkpoint.network)
+        self._decoded = Recent[np.ndarray](8)
         self._painted = Recent[tuple[Features, bytes]](128)
 
     @property
@@ -154,7 +156,8 @@ class NetworkExplainer(Explainer[EncodedVideo, NetworkProbe]):
         """Edits the pixels: masking a region's vector would leave its object in the others."""
 
         def encode() -> tuple[Features, bytes]:
-            frames = greyed(source.frames(self.backbone.config.sampling)[clip : clip + 1], grey)
+            decode = partial(source.frames, self.backbone.config.sampling)
+            frames = greyed(self._decoded.get(source.key, decode)[clip : clip + 1], grey)
             return self.backbone.encode(frames), greyed_picture(video.pictures[clip], grey)
 
         features, picture = self._painted.get((source.key, clip, grey.numpy().tobytes()), encode)

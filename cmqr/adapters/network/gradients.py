@@ -8,7 +8,7 @@ import torch
 from captum.attr import IntegratedGradients as CaptumGradients
 from jaxtyping import Float
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, interpolate
+from torch.nn.functional import interpolate, softplus
 
 from cmqr.explain.describing import listed
 from cmqr.explain.explanation import IntegratedGradients
@@ -23,8 +23,14 @@ if TYPE_CHECKING:
 BASELINE = "the average training clip and the average training word, with the selection held fixed"
 READER_BASELINE = ", and the reader given masked words and no patches"
 STEPS, READER_STEPS = (24, 96), (16, 48)
-GOOD_ENOUGH = 0.03
+GOOD_ENOUGH, READER_GOOD_ENOUGH = 0.03, 0.1
+"""A step through the reader costs far more, and the shares settle long before their sum does."""
 STEPS_AT_ONCE = 24
+WORDS_AT_ONCE = 128
+"""Over all the steps in one batch of the reader's, whose memory grows with them."""
+FADE = 3.0
+BLUR = 1 / 12
+"""The evidence is smoothed by a Gaussian whose deviation is this share of the frame's side."""
 
 
 class Gated:
@@ -71,9 +77,10 @@ class Gated:
 
 
 def evidence(probe: "NetworkProbe", answer: str) -> Float[Tensor, "clip row column"] | None:
-    """How much the answer's log-probability turns on the reader's attention to each patch.
+    """Where more of the reader's attention would raise the answer's log-probability.
 
-    The map sums to 1 over the scene, and is 0 on the clips that were not read.
+    Slopes keep their signs until they are smoothed, so that noise cancels. The map sums to 1
+    over the scene, and is 0 on the clips that were not read.
     """
     if probe.reader is None or probe.prompt is None:
         return None
@@ -82,10 +89,17 @@ def evidence(probe: "NetworkProbe", answer: str) -> Float[Tensor, "clip row colu
     with torch.enable_grad():
         score = gated(probe.features, probe.text, None, gates.requires_grad_())
         (slopes,) = torch.autograd.grad(score.sum(), gates)
-    grids = slopes[0, :, 1:].abs().view(-1, 1, side, side)
-    grids = avg_pool2d(grids, 3, 1, 1, count_include_pad=False)[:, 0]
+    grids = _smoothed(slopes[0, :, 1:].view(-1, side, side))
+    # Slopes below zero fade out and keep their order, where a cut at zero would leave ties.
+    grids = softplus(FADE * grids / grids.square().mean().sqrt().clamp(min=1e-30))
     by_clip = probe.shown(torch.einsum("pc,prk->crk", gated.owners(), grids))
     return (by_clip / by_clip.sum().clamp(min=1e-30)).cpu()
+
+
+def _smoothed(grids: Float[Tensor, "picture side side"]) -> Float[Tensor, "picture side side"]:
+    places = torch.arange(grids.shape[1], device=grids.device) / (BLUR * grids.shape[1])
+    blur = (-((places[:, None] - places) ** 2) / 2).softmax(1)
+    return blur @ grids @ blur.T
 
 
 class Path:
@@ -140,15 +154,17 @@ def integrated_gradients(
     """Takes more steps if the first few leave too large an error."""
     path, reads = Path(probe, answer), probe.prompt is not None
     ones = torch.ones(1, sum(path.sizes), device=probe.device)
+    if reads:
+        at_once = min(at_once, max(1, WORDS_AT_ONCE // len(probe.kept_words)))
     with torch.no_grad():
         at_input, at_baseline = path(torch.cat([ones, 0 * ones])).tolist()
     difference = at_input - at_baseline
     for steps in READER_STEPS if reads else STEPS:
         shares = CaptumGradients(path).attribute(
-            ones, 0 * ones, n_steps=steps, internal_batch_size=min(at_once, 4) if reads else at_once
+            ones, 0 * ones, n_steps=steps, internal_batch_size=at_once
         )
         error = abs(float(shares.sum()) - difference)
-        if error <= GOOD_ENOUGH * abs(difference):
+        if error <= (READER_GOOD_ENOUGH if reads else GOOD_ENOUGH) * abs(difference):
             break
     sentence, words, clips, regions = shares[0].split(path.sizes)
     regions = probe.shown(regions.view(path.copies, path.side, path.side))
