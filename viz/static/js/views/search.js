@@ -1,5 +1,8 @@
 // A long video: how well each part fits the question, and the stretch that is explained.
-import { h, percent, timeRange } from "dom";
+import { clamp, h, percent, timeRange } from "dom";
+
+/** Seconds that a click on the curve explains. */
+const STRETCH = 8;
 
 /** @param {import("views/explanation").View} view */
 export function searchView({ why, controls }) {
@@ -10,6 +13,11 @@ export function searchView({ why, controls }) {
     width: percent((end - start) / duration, 2),
   });
   const outline = search.parts.map(({ end, fit }) => `V${(1 - fit).toFixed(3)}H${end.toFixed(2)}`).join("");
+  const stretchAt = ({ target, currentTarget, clientX }) => {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    const start = Math.round(clamp(((clientX - left) / width) * duration - STRETCH / 2, 0, duration - STRETCH));
+    if (!target.closest("button")) controls.range([start, Math.min(start + STRETCH, duration)]);
+  };
   const peak = (each, number) =>
     h(
       "button.peak",
@@ -31,6 +39,7 @@ export function searchView({ why, controls }) {
       "div",
       h(
         "div.curve",
+        { class: { live: controls?.editable }, onclick: controls?.editable ? stretchAt : null },
         h(
           "svg",
           { viewBox: `0 0 ${duration} 1`, preserveAspectRatio: "none", "aria-hidden": true },
