@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+from unittest.mock import Mock
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -11,6 +13,7 @@ from cmqr import read_video
 from tests.browser.conftest import save
 from tests.browser.explaining import CROSSROADS, heat, hold, open_stage, press, settle
 from tests.media import write
+from tests.searchable import searching_model, write_shots
 from tests.serving import serving
 from viz.server.state import AppState
 
@@ -195,12 +198,12 @@ def test_the_clips_and_the_selection_are_shown_before_the_answer_comes(page):
 
 
 def test_noise_moves_the_scene_and_averaging_stands_beside_the_answer(opened):
-    page, scenes = opened, set()
-    for _ in range(4):
+    page, scene = opened, opened.locator(".frame.picked .corner")
+    own = scene.all_inner_texts()
+    for _ in range(2):
         press(page, "dice")
         settle(page)
-        scenes.add(tuple(page.locator(".frame.picked .corner").all_inner_texts()))
-    assert len(scenes) > 1
+        assert scene.all_inner_texts() != own
     press(page, "undo")
     expect(page.locator("#change")).to_have_count(0)
     with page.expect_response("**/api/adjust") as reply:
@@ -210,6 +213,35 @@ def test_noise_moves_the_scene_and_averaging_stands_beside_the_answer(opened):
     best = found["answers"][0]
     expect(row).to_have_text(f"{best['text']}{best['seen']:.0%}{best['adjusted']:.0%}")
     expect(page.locator("#adjustment li")).to_have_text(found["assumptions"])
+
+
+def test_a_long_video_is_searched_once_and_its_other_parts_are_a_click_away(page, tmp_path):
+    shots = [(43, "car"), (9, "cat"), (79, "horse"), (8, "dog"), (73, "car"), (9, "cat")]
+    video, first = write_shots(tmp_path / "long.mp4", shots, cuts=True), ".frame > button >> nth=0"
+    with (
+        searching_model(tmp_path / "model"),
+        serving(state := AppState([str(tmp_path / "model")])) as address,
+    ):
+        skimmer = state.models("model").backbone.skimmer
+        skimmer.skim = Mock(wraps=skimmer.skim)
+        upload = page.request.post(f"{address}/api/upload?name=long.mp4", data=video.read_bytes())
+        asking = f"{address}/?video={upload.json()['video']}&question="
+        page.goto(asking + "what is the dog doing?")
+        expect(page.locator("#found")).to_contain_text("2:11 to 2:19 fits the question best")
+        expect(page.locator(first)).to_have_attribute("title", re.compile("2:11–2:12"))
+        page.goto(asking + "where is the cat?")
+        expect(page.locator(".peak").first).to_have_attribute("aria-pressed", "true")
+        best = page.locator(first).get_attribute("title")
+        press(page, "peak 1")
+        expect(page.locator(".peak").nth(1)).to_have_attribute("aria-pressed", "true")
+        assert page.locator(first).get_attribute("title") != best
+        assert (
+            json.loads(save(page, "Share", "(JSON)", tmp_path).read_text())["search"]["shown"] == 1
+        )
+        page.locator(".curve").click(position={"x": 2, "y": 25})
+        expect(page.locator(first)).to_have_attribute("title", re.compile("0–1 s"))
+        assert skimmer.skim.call_count == 1
+        page.goto("about:blank")
 
 
 def test_near_times_past_a_minute_are_told_apart(opened):

@@ -81,7 +81,7 @@ def _answers(part: SubFigure, why: Explanation) -> None:
     series = [("answer", palette.BLUE, [each.probability for each in why.answers])]
     if why.causal:
         series.append(
-            ("causal scene alone", palette.ORANGE, [each.causal or 0 for each in why.compared])
+            ("causal branch", palette.ORANGE, [each.causal or 0 for each in why.compared])
         )
     _bars(
         axes,

@@ -56,7 +56,7 @@ def print_explanation(why: Explanation) -> None:
     answers = {
         "answer": [each.text for each in why.answers],
         "probability": [_share(each.probability) for each in why.answers],
-        "causal scene alone": [_share(each.causal) for each in why.compared],
+        "causal branch": [_share(each.causal) for each in why.compared],
         "no video": [_share(each.no_video) for each in why.compared],
     }
     clips = {

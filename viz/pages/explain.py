@@ -16,7 +16,7 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field, FiniteFloat
 
 from cmqr import Explainer, Explanation, Intervention
-from cmqr.adapters.network.draws import Draws, draw_scenes
+from cmqr.adapters.network.draws import Draws, another_scene, draw_scenes
 from cmqr.crossroads import Crossing, World
 from cmqr.data.question import question_words
 from cmqr.explain import what_if
@@ -63,7 +63,7 @@ class InterventionRequest(BaseModel, extra="forbid"):
     global_branch: bool = True
     local_branch: bool = True
     draw: tuple[Noise, Seed] | None = None
-    """Pins the scene that one draw of Gumbel noise picks."""
+    """Pins another scene, which Gumbel noise of that size picks."""
 
 
 class Glance(Record):
@@ -110,7 +110,7 @@ class ExplainRequest(BaseModel):
         def work() -> Result:
             point = model.ask(video, self.question, self.options, do)
             if self.do.draw:
-                drawn = replace(do, select=draw_scenes(point.probe, *self.do.draw, count=1).last)
+                drawn = replace(do, select=another_scene(point.probe, *self.do.draw))
                 point = model.ask(video, self.question, self.options, drawn)
             stop_if_abandoned()
             with self._reporting(state, visitor):

@@ -21,8 +21,6 @@ class Draws(Record):
     count: int
     picks: list[float]
     answers: list[Answer]
-    last: list[int]
-    last_answer: str
 
 
 def drawn_masks(probe: Probe, noise: float, seed: int, count: int) -> Float[Tensor, "draw clip"]:
@@ -31,6 +29,12 @@ def drawn_masks(probe: Probe, noise: float, seed: int, count: int) -> Float[Tens
         raise CmqrError("This model selects no causal scene, so there is nothing to draw.")
     jitter = noise * gumbel_noise((count, probe.clips), torch.Generator().manual_seed(seed))
     return top_k(probe.logits + jitter, probe.present, int(scene.sum()))
+
+
+def another_scene(probe: Probe, noise: float, seed: int) -> list[int]:
+    """The first draw that differs from the model's own scene, or that scene if none does."""
+    masks = drawn_masks(probe, noise, seed, DRAWS)
+    return masks[(masks != probe.scene).any(1).int().argmax()].nonzero()[:, 0].tolist()
 
 
 def draw_scenes(probe: Probe, noise: float, seed: int, count: int = DRAWS) -> Draws:
@@ -45,6 +49,4 @@ def draw_scenes(probe: Probe, noise: float, seed: int, count: int = DRAWS) -> Dr
         answers=[
             Answer(text=text, probability=n / count) for text, n in Counter(best).most_common(5)
         ],
-        last=masks[-1].nonzero()[:, 0].tolist(),
-        last_answer=best[-1],
     )

@@ -36,6 +36,14 @@ export function paint(canvas, grid, scale) {
   canvas.getContext("2d").putImageData(new ImageData(pixels, side), 0, 0);
 }
 
+/** For a large picture, over which one stretch would show steps. */
+export function paintLarge(canvas, grid, scale) {
+  const small = h("canvas");
+  paint(small, grid, scale);
+  canvas.width = canvas.height = 16 * small.width;
+  canvas.getContext("2d").drawImage(small, 0, 0, canvas.width, canvas.height);
+}
+
 /** @param {Scale} scale */
 export function scaleLegend({ stops, ends }) {
   const colours = stops.map(([r, g, b, a]) => `rgb(${r} ${g} ${b} / ${a / 255})`);

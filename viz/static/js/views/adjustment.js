@@ -16,8 +16,14 @@ export function adjustmentView({ answers, donors, unreadable, sentence, assumpti
   return [
     h("p", h("b", sentence)),
     table(
-      ["answer", "as it is: P(A | V)", "adjusted"],
+      ["answer", "P(A | V)", "adjusted"],
       answers.map((each) => [each.text, meter(each.seen, "grey"), meter(each.adjusted, "blue")]),
+    ),
+    ...Object.values(unreadable).map((cause) => h("p.small.bad", `Passed over: ${cause}`)),
+    h(
+      "div.small",
+      "The adjusted answer may be called P(A | do(V)) only if all of these hold, and nothing here tests them:",
+      h("ul", { style: { margin: "4px 0 0", "padding-left": "20px" } }, ...assumptions.map((each) => h("li", each))),
     ),
     h(
       "details.small",
@@ -26,12 +32,6 @@ export function adjustmentView({ answers, donors, unreadable, sentence, assumpti
         ["the rest from", "answer", "probability"],
         donors.map(({ video, answer }) => [video, answer.text, meter(answer.probability, "blue")]),
       ),
-    ),
-    ...Object.values(unreadable).map((cause) => h("p.small.bad", `Passed over: ${cause}`)),
-    h(
-      "div.small",
-      "The adjusted answer may be called P(A | do(V)) only if all of these hold, and nothing here tests them:",
-      h("ul", { style: { margin: "4px 0 0", "padding-left": "20px" } }, ...assumptions.map((each) => h("li", each))),
     ),
   ];
 }

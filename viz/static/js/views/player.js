@@ -1,7 +1,7 @@
 // The large frame and its transport. It shows what the model saw, under the chosen map.
 // A key frame stands in until the video can play, for a clip that was swapped, and in an export.
 import { clamp, clock, h, patch, percent } from "dom";
-import { paint, scaleLegend } from "heat";
+import { paintLarge, scaleLegend } from "heat";
 import { Regions } from "views/regions";
 import { icon } from "widgets";
 
@@ -130,7 +130,7 @@ export class Player {
     if (changed || number !== this.clip) {
       this.clip = this.regions.clip = number;
       this.regions.draw();
-      paint(this.overlay, heat?.grids[number], heat?.scale);
+      paintLarge(this.overlay, heat?.grids[number], heat?.scale);
       if (pictures[number] && this.still.getAttribute("src") !== pictures[number]) this.still.src = pictures[number];
       const note = clip?.dropped
         ? "dropped: the model did not see it"

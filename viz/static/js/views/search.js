@@ -1,5 +1,5 @@
 // A long video: how well each part fits the question, and the stretch that is explained.
-import { clamp, h, percent, timeRange } from "dom";
+import { clamp, clock, h, percent, timeRange } from "dom";
 
 /** Seconds that a click on the curve explains. */
 const STRETCH = 8;
@@ -34,21 +34,17 @@ export function searchView({ why, controls }) {
     );
   return h(
     "div.track",
-    h("div.label", h("b", "Whole video"), h("small", `${timeRange({ start: 0, end: duration })}: fit to the question`)),
+    h("div.label", h("b", `Whole video, ${clock(duration)}`), h("small", "fit; click another part")),
     h(
-      "div",
+      "div.curve",
+      { class: { live: controls?.editable }, onclick: controls?.editable ? stretchAt : null },
       h(
-        "div.curve",
-        { class: { live: controls?.editable }, onclick: controls?.editable ? stretchAt : null },
-        h(
-          "svg",
-          { viewBox: `0 0 ${duration} 1`, preserveAspectRatio: "none", "aria-hidden": true },
-          h("path", { d: `M0 1${outline}V1Z` }),
-        ),
-        h("i.window", { style: over({ start: clips[0].start, end: clips[clips.length - 1].end }) }),
-        search.peaks.map(peak),
+        "svg",
+        { viewBox: `0 0 ${duration} 1`, preserveAspectRatio: "none", "aria-hidden": true },
+        h("path", { d: `M0 1${outline}V1Z` }),
       ),
-      h("p.small.soft", { id: "found" }, search.sentence),
+      h("i.window", { style: over({ start: clips[0].start, end: clips[clips.length - 1].end }) }),
+      search.peaks.map(peak),
     ),
   );
 }

@@ -99,7 +99,7 @@ function branchesStage({ why }) {
           "tr",
           h("th", "answer"),
           h("th", swatch("blue", "in all")),
-          why.causal && h("th", swatch("orange", "scene alone")),
+          why.causal && h("th", swatch("orange", "causal branch")),
           h("th", swatch("grey", "no video")),
         ),
       ),
@@ -116,7 +116,7 @@ function branchesStage({ why }) {
         ),
       ),
     ),
-    h("p.small.soft", rival(why.causal, "The causal scene alone"), rival(why.no_video, "With no video it")),
+    h("p.small.soft", rival(why.causal, "The causal branch"), rival(why.no_video, "With no video it")),
     why.reading && answerList("From a glance at the whole video", why.reading.glance.slice(0, 3), "whole"),
   ];
 }
@@ -131,10 +131,11 @@ function answerStage(view) {
     h(
       "p",
       { id: "story" },
+      why.search && h("span", { id: "found" }, why.search.sentence, " "),
       chosen ? ["The question fits ", h("mark", clipsNamed(picked)), " best: the causal scene."] : sceneSentence(why),
       own &&
         picked.length > 0 && [
-          why.reading ? " Read closely, it gave " : " Alone it gave ",
+          why.reading ? ` Read closely, ${chosen ? "it" : "the scene"} gave ` : " The causal branch gave ",
           h("b", `“${own.text}”`),
           glance
             ? ["; a glance at all the clips gave ", h("b", `“${glance.text}”`), ". The two are mixed."]

@@ -61,7 +61,7 @@ export function whereView(view) {
     "button.evidence",
     {
       key: "answer's evidence",
-      class: { mapped: look.map === "evidence" },
+      class: { mapped: look.map === "evidence", untested: coming },
       "aria-label": `Evidence for “${view.tested}”`,
       onclick: () => view.choose({ map: "evidence" }),
     },

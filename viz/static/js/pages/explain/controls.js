@@ -118,10 +118,7 @@ export class Controls {
   answer({ why }) {
     const suggested = this.page.about?.questions.find((each) => each.text === why.question);
     const truth = suggested?.truth ?? suggested?.answer;
-    return (
-      (truth || this.record.steps.length > 0) &&
-      h("div.row.small.undoing", truth && h("span.badge", `True answer: ${truth}`), this.undo())
-    );
+    return truth && h("p", h("span.badge", `True answer: ${truth}`));
   }
 
   /** On a narrow screen the answer scrolls away, and this stays. */
@@ -150,9 +147,13 @@ export class Controls {
     };
     return [
       h(
-        "div.row",
+        "div.row.heading",
         h("h2", "Intervene"),
-        h("span.small.soft", this.brush ? "Drag over the frame to grey it out." : "and the real model answers again"),
+        h(
+          "span.small.soft",
+          this.brush ? "Drag over the frame." : !this.record.steps.length && "and the real model answers again",
+        ),
+        this.undo(),
       ),
       h(
         "div.row.wording",
@@ -241,7 +242,7 @@ export class Controls {
       !draw &&
         h(
           "p.small.soft",
-          "Training adds noise of 1 to the scores, so that every clip gets a chance. Each draw here picks a scene, and the model answers from it.",
+          "Training adds noise of 1 to the scores, so that every clip gets a chance. Here a draw picks another scene, and the model answers from it.",
         ),
       draw && !tally && h("p.small.waiting", this.results.tally.error?.message ?? "Counting many draws…"),
       tally &&
@@ -254,7 +255,7 @@ export class Controls {
           ),
           h(
             "p.small",
-            `How often each clip was picked in ${tally.count} draws. The answers that followed: `,
+            `Shown is the first draw that moved the scene, if any did. The bars count all ${tally.count} draws, whose answers were `,
             tally.answers.map((each, i) => [i > 0 && ", ", h("b", each.text), ` ${percent(each.probability)}`]),
             ".",
           ),

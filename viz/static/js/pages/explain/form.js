@@ -6,7 +6,7 @@ import { options as optionsOf } from "widgets";
 
 const [question, options, start, end] = ["question", "options", "start", "end"].map(byId);
 const OPEN_END = 1e9;
-const KINDS = { order: "order", absent: "not there", failure: "it gets this wrong" };
+const KINDS = { order: "order", absent: "absent", failure: "it fails" };
 
 export const isGenerated = (checkpoint) => data.checkpoints.find((each) => each.name === checkpoint)?.generated;
 
