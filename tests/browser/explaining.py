@@ -33,10 +33,10 @@ def heat(page):
 
 @contextmanager
 def hold(page, path, release=True):
-    """Keeps those requests from the app until the block ends."""
+    """Keeps those requests from the app until the block ends, or for good."""
     held, holding = [], True
     page.route(f"**/api/{path}", lambda route: held.append(route) if holding else route.continue_())
     yield held
     holding = False
-    for route in held * release:
-        route.continue_()
+    for route in held:
+        route.continue_() if release else route.fulfill(status=400, json={"error": "Not now."})

@@ -45,6 +45,12 @@ GROUPS = {
     "#views [data-key=undo]": 1,
     "#suggestions button, #thumbnails button": 0.4,
 }
+LOOKS = {
+    ".words button": 3,
+    ".switch button, .frame > button, .level": 2,
+    "[data-stage=reading], [data-stage=door]": 2,
+    ".opened select": 3,
+}
 SHOWN = ".path, .outcome, #change, #cautions, .cells, .words, .notes, #verdict, #adjustment"
 
 
@@ -57,16 +63,9 @@ def opened(page):
 
 @pytest.fixture(scope="module")
 def reading_app(reading, planted):
+    """A small model that reads its scene, and so has evidence."""
     with serving(AppState([str(planted / "reading")])) as found:
         yield found
-
-
-@pytest.fixture
-def mapped(page, reading_app):
-    """The page of a small model that has every view."""
-    page.goto(reading_app)
-    settle(page)
-    return page
 
 
 def shown(page):
@@ -74,14 +73,17 @@ def shown(page):
     return page.locator(SHOWN).all_text_contents(), heat(page)
 
 
-@pytest.mark.parametrize("seed", range(1, 4))
+@pytest.mark.parametrize(("seed", "groups"), [(1, GROUPS), (2, GROUPS), (3, LOOKS)])
 def test_after_random_clicks_under_random_delays_page_address_and_export_agree(
-    mapped, seed, tmp_path
+    page, reading_app, seed, groups, tmp_path
 ):
-    page, chance = mapped, random.Random(seed)
+    """Only the shipped model has words' maps, and it is too slow to intervene on at random."""
+    chance = random.Random(seed)
+    page.goto(reading_app if groups is GROUPS else "/")
+    settle(page)
     first = shown(page)
     page.evaluate(LATE_REPLIES, seed)
-    for group in chance.choices(list(GROUPS), list(GROUPS.values()), k=40):
+    for group in chance.choices(list(groups), list(groups.values()), k=40):
         page.evaluate(CLICK, [group, chance.random()])
         page.wait_for_timeout(chance.choice([0, 0, 30, 120]))
     settle(page)
@@ -117,19 +119,28 @@ def test_quick_clicks_all_count_and_the_page_is_busy_until_the_last_is_answered(
     expect(page.locator("#change code")).to_contain_text("2 regions of V{3}")
 
 
-def test_the_link_and_every_export_show_the_chosen_candidate_and_map(mapped, reading_app, tmp_path):
-    page = mapped
-    plain = read_video(save(page, "Share", "(MP4)", tmp_path)).frames
+def test_a_new_candidate_has_its_own_verdict_link_and_exports(page, reading_app, tmp_path):
+    page.goto(reading_app)
+    settle(page)
+    press(page, "evidence")
+    best = read_video(save(page, "Share", "(MP4)", tmp_path)).frames
     rival = page.locator(".candidate > :first-child").nth(1).inner_text()
     with hold(page, "attribution"):
-        press(page, f"test {rival}", "word 1", "attribution")
+        press(page, f"test {rival}")
         expect(page.locator(".opened")).to_contain_text(f"Testing “{rival}”")
         expect(page.locator("#verdict")).to_have_count(0)
-    title = f"Attribution of “{rival}”"
+    title = f"Evidence for “{rival}”"
     expect(page.locator(".notes")).to_contain_text(title)
+    assert parse_qs(urlsplit(page.url).query)["answer"] == [rival]
     assert title in save(page, "Share", "(SVG)", tmp_path).read_text()
-    assert (read_video(save(page, "Share", "(MP4)", tmp_path)).frames != plain).any()
+    assert (read_video(save(page, "Share", "(MP4)", tmp_path)).frames != best).any()
 
+
+def test_the_link_the_figure_and_the_saved_file_show_the_chosen_map(page, tmp_path):
+    page.goto("/")
+    settle(page)
+    press(page, "word 1", "attribution")
+    assert "Attribution of “" in save(page, "Share", "(SVG)", tmp_path).read_text()
     open_stage(page, "reading")
     page.get_by_label("Head").select_option("1")
     title = page.locator(".map > :first-child").inner_text()
@@ -140,10 +151,10 @@ def test_the_link_and_every_export_show_the_chosen_candidate_and_map(mapped, rea
     page.get_by_role("button", name="Copy a link").click()
     expect(page.locator("#status")).to_have_text("Link copied")
     query = parse_qs(urlsplit(page.evaluate("navigator.clipboard.readText()")).query)
-    assert [query[name] for name in ("answer", "word", "head")] == [[rival], ["1"], ["1"]]
+    assert [query[name] for name in ("word", "head")] == [["1"], ["1"]]
 
     before, saved = shown(page), save(page, "Share", "(JSON)", tmp_path)
-    page.goto(reading_app)
+    page.goto(CROSSROADS)
     page.set_input_files("#file", saved)
     expect(page.locator(".notes")).to_contain_text(title)
     assert shown(page) == before

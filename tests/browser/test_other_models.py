@@ -74,7 +74,7 @@ def test_two_models_are_compared_by_slice_on_one_time_axis_and_in_a_figure(
     start(str(planted / "tiny"), FUNCTION)
     page.get_by_label("Model").select_option("tiny")
     page.get_by_label("Compare with").select_option(FUNCTION)
-    expect(page.locator("#comparison")).to_contain_text("Difference")
+    expect(page.locator("#comparison")).to_contain_text(f"{FUNCTION} minus tiny")
     blue = table_of(page, "Slices").get_by_role("row").filter(has_text="blue")
     expect(blue).to_contain_text("100%0%−100")
     page.get_by_role("button", name="green", exact=True).click()

@@ -178,8 +178,8 @@ class Page {
       about,
       others: videos.filter((each) => each.video !== record.video && !isSaved(each)),
     });
-    const progress = results.progress?.checkpoint === record.checkpoint && progressBar(results.progress);
-    const testing = results.tests.error?.message ?? (progress || `Testing “${record.answer ?? why?.answer}”…`);
+    const progress = results.progress?.checkpoint === record.checkpoint ? results.progress : null;
+    const testing = results.tests.error?.message ?? `Testing “${record.answer ?? why?.answer}”…`;
     this.view.set({
       why,
       coming: glance?.clips ?? [],
@@ -190,6 +190,7 @@ class Page {
       look: record.look,
       answer: record.answer,
       untested: live ? testing : "This explanation was saved without these tests.",
+      progress: results.tests.pending ? progress : null,
       withoutGlobal: reply && (reply.why.without_global ?? results.withoutGlobal.for(reply.ask)),
       adjustment: reply && (reply.why.adjustment ?? results.average.for({ ask: reply.ask, ...record.average })),
       controls,
@@ -205,7 +206,7 @@ class Page {
     });
     byId("views").ariaBusy = String(results.answer.pending);
     byId("views").dataset.settled = String(!results.pending);
-    showWait(results.answer.pending && (progress || this.waitingFor(reply, glance)));
+    showWait(results.answer.pending && (progress ? progressBar(progress) : this.waitingFor(reply, glance)));
     const inCase = reply && this.bar?.follow(reply.ask);
     const address = api.pageAddress({
       ...queryOf(record),

@@ -21,7 +21,8 @@ import { whereView } from "views/where";
  * @property {number | null} word The word to show until one is chosen.
  * @property {Look} look
  * @property {string | null} answer The candidate under test, if not the best.
- * @property {any} untested What to show while the tests are missing.
+ * @property {string} untested What to say while the tests are missing.
+ * @property {{stage: string, done: number, total: number} | null} progress How far they are.
  * @property {Answer[] | null} withoutGlobal
  * @property {Adjustment | null} adjustment
  * @property {any} controls The live page's means to intervene, from pages/explain/controls.
@@ -62,6 +63,7 @@ export class Explanation {
     look: FIRST_LOOK,
     answer: null,
     untested: "This explanation was made without these tests.",
+    progress: null,
     withoutGlobal: null,
     adjustment: null,
     controls: null,

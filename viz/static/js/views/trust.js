@@ -1,6 +1,6 @@
 // The verdict on the pictures, and the tests that it rests on.
 import { clipsNamed, h, signed } from "dom";
-import { meters, signedBar, strip, swatch, tinted } from "widgets";
+import { meters, progressBar, signedBar, strip, swatch, tinted } from "widgets";
 
 /** @import { IntegratedGradients, Occlusion } from "api-types" */
 
@@ -97,11 +97,11 @@ const occluded = ({ scene, budget, words: falls }, words) => [
 ];
 
 /** @param {import("views/explanation").Shown} view */
-export function verdictStage({ why, untested, controls }) {
+export function verdictStage({ why, untested, progress, controls }) {
   const found = why.attribution;
   const reading = "These tests change the input, and ask again. They do not say whether the answer is right.";
   const title = h("h3.asks", "Do the pictures show why?");
-  if (!found) return [title, h("p.waiting", untested), h("p.small.soft", reading)];
+  if (!found) return [title, h("p.waiting", progress ? progressBar(progress) : untested), h("p.small.soft", reading)];
   const { trust, occlusion, integrated_gradients: gradients, shapley_error: errors } = found;
   const scene = occlusion ? "best scene" : "causal scene";
   const tests = [
