@@ -184,6 +184,7 @@ def test_extract_reads_a_folder(cmqr, planted):
         (["evaluate", "--questions", "gone.csv", "--videos", "."], "Could not open gone.csv"),
         (["extract", "--videos", ".", "--preset", "nothing"], "no preset"),
         (["app", "--run", "."], "is not a run"),
+        (["site", "new", "--no-examples"], "nothing to show"),
         (["app", "--no-password"], "is for a --share link"),
     ],
 )

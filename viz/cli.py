@@ -159,6 +159,42 @@ def app(
     serve(state, port, access, network, share)
 
 
+def site(
+    folder: Annotated[Path, typer.Argument(help="A new folder, or an earlier site's.")],
+    questions: Annotated[Path | None, typer.Option(help="Put these questions in it too.")] = None,
+    videos: Annotated[list[Path] | None, typer.Option(help="The folder of their videos.")] = None,
+    no_examples: Annotated[
+        bool, typer.Option("--no-examples", help="Show only your own videos.")
+    ] = False,
+    checkpoint: Annotated[
+        str, typer.Option(help="A shipped name, a folder or a Hub id.")
+    ] = "default",
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Read each scene alone, as the app does. It is slower.")
+    ] = False,
+    source: Annotated[
+        str | None, typer.Option(help="The repository's address, for visitors who want the app.")
+    ] = None,
+) -> None:
+    """Write a static site, with the lessons and the explained examples. It needs no install."""
+    cli.check_typed(source)
+    from cmqr.support.progress import progress_bars
+    from viz.site.build import build_site
+
+    with progress_bars() as progress:
+        build_site(
+            folder,
+            checkpoint,
+            questions,
+            videos or (),
+            shipped_examples=not no_examples,
+            exact=exact,
+            source=source,
+            progress=progress,
+        )
+    typer.echo(f"Wrote {folder}. To try it: python -m http.server --bind 127.0.0.1 -d {folder}")
+
+
 def evaluate(
     questions: cli.Questions,
     videos: cli.AnyVideos = None,
@@ -244,6 +280,7 @@ def check(checkpoint: cli.CheckpointName = "default") -> None:
 def main() -> None:
     cli.run_commands(
         app,
+        site,
         explain,
         adjust,
         evaluate,

@@ -13,7 +13,7 @@ import platformdirs
 from cmqr.support import limits
 from cmqr.support.errors import CmqrError
 
-CACHED = ("features-v*", "int8-v*", "runs", "causes", "experiments")
+CACHED = ("features-v*", "int8-v*", "runs", "causes", "experiments", "site")
 """Only these are ever deleted, in case `CMQR_CACHE` names a folder with other things in it."""
 
 

@@ -1,6 +1,7 @@
 import csv
 import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -49,6 +50,12 @@ def own(tiny, planted, tmp_path_factory):
 
 @pytest.fixture
 def page(browser, address):
+    with open_page(browser, address) as page:
+        yield page
+
+
+@contextmanager
+def open_page(browser, address):
     """Each test also proves that no script failed or was injected, and no other host was asked."""
     context = browser.new_context(base_url=address, viewport={"width": 1440, "height": 900})
     context.set_default_timeout(PATIENCE_MS)

@@ -30,7 +30,6 @@ from cmqr.support.printable import encodable
 from cmqr.support.progress import reporting_to, stop_if_abandoned
 from cmqr.support.recent import Recent
 from cmqr.video import Source, VideoFile
-from viz.examples import examples
 from viz.figures.look import Viewed
 from viz.figures.words import focus_word
 from viz.pages.shell import State, Visitor, page
@@ -184,7 +183,8 @@ def show(request: Request, state: State, visitor: Visitor) -> HTMLResponse:
             for name in state.models.offered
         ],
         "examples": [
-            {"video": f"example:{name}", **each.model_dump()} for name, each in examples().items()
+            {"video": f"example:{name}", **each.model_dump()}
+            for name, each in state.examples.items()
         ],
         "generated": [_generated(crossing) for crossing in generated],
         "uploads": [listed_upload(*each) for each in state.uploads.owned_by(visitor)],

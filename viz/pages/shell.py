@@ -23,7 +23,11 @@ Visitor = Annotated[str, Depends(_visitor)]
 
 def page(request: Request, name: str, data: dict[str, Any], **values: Any) -> HTMLResponse:
     """Renders `name`.html, which runs pages/`name`.js on `data`."""
-    root = web.way_to_root(request.scope["path"])
+    path = request.scope["path"]
+    if site := request.app.state.cmqr.site:
+        # There, each page is the index of a folder.
+        path, data = f"{path.rstrip('/')}/", data | site
+    root = web.way_to_root(path)
     imports = {module: f"{root}files/js/{module}.js" for module in web.modules()}
     return HTMLResponse(
         web.render(

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from cmqr import CmqrError
 from cmqr.crossroads import find_crossing
@@ -38,6 +39,9 @@ class AppState:
         if questions and not (videos or predictions):
             raise CmqrError("--questions needs --videos, the folder that its videos are in.")
         self.shared = shared
+        self.examples = examples()
+        self.site: dict[str, Any] | None = None
+        """While a static site is written, what its page has in its data that the app's has not."""
         self.scratch = Scratch()
         self.uploads = Uploads(self.scratch.folder)
         self.lanes = Lanes(shared)
@@ -69,8 +73,8 @@ class AppState:
         """`video` is example:NAME, crossroads:NAME, film:NAME, upload:TOKEN or case:DATASET:KEY."""
         kind, _, name = video.partition(":")
         source: Source
-        if kind == "example" and name in examples():
-            source = examples()[name].source
+        if kind == "example" and name in self.examples:
+            source = self.examples[name].source
         elif kind == "crossroads":
             source = find_crossing(name)
         elif kind == "film" and name in FILMS:

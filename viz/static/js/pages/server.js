@@ -31,7 +31,8 @@ export function complain(error) {
   alert.hidden = !error;
   clearInterval(listening);
   if (error?.name === "Unreachable") listening = setInterval(listen, SLOW_MS);
-  fill(alert, error?.message, h("button", { onclick: () => complain(null) }, "Dismiss"));
+  const wayOut = error?.name === "NeedsApp" && h("a.button", { href: address("/app") }, "Get the app");
+  fill(alert, error?.message, wayOut, h("button", { onclick: () => complain(null) }, "Dismiss"));
 }
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
@@ -39,6 +40,7 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 export async function send(path, body, signal) {
+  if (data.site) return new Response(JSON.stringify(await computedAhead(path, body, signal)));
   const json =
     body instanceof Blob ? {} : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
   const request = new AbortController();
@@ -57,6 +59,11 @@ export async function send(path, body, signal) {
 }
 
 export const post = async (path, body, signal) => (await send(path, body, signal)).json();
+
+async function computedAhead(path, body, signal) {
+  const { replyTo } = await import("pages/site/replies");
+  return replyTo(path, body).finally(() => signal?.throwIfAborted());
+}
 
 /** A `post` that gives up its last request when it makes a new one, so replies never cross. */
 export function latest() {
@@ -136,7 +143,11 @@ async function fetchFile(path, body, name) {
  */
 export function address(path, values = {}) {
   const given = Object.entries(values).filter(([, value]) => value != null && value !== "");
-  return ROOT + path.slice(1) + (given.length ? `?${new URLSearchParams(given)}` : "");
+  const query = given.length ? `?${new URLSearchParams(given)}` : "";
+  if (!data.site) return ROOT + path.slice(1) + query;
+  if (path in data.site.media) return ROOT + (data.site.media[path][values.video] ?? "files/icon.svg");
+  // Each page is a folder, and some servers lose the query when they add its slash.
+  return ROOT + path.slice(1).replace(/^[^.]+$/, "$&/") + query;
 }
 
 /** A part of the address that holds JSON. A damaged one is left out, and the page says so. */

@@ -1,6 +1,6 @@
 // The means to intervene, which the views draw where their effects are seen.
 // They show the record, not the last reply, so one click never waits for another's answer.
-import { clipsNamed, h, percent, toggled } from "dom";
+import { clipsNamed, data, h, percent, toggled } from "dom";
 import { lessonAddress, modelAddress } from "pages/explain/api";
 import { askOf, editsOf } from "pages/explain/record";
 import { isSaved } from "pages/explain/results";
@@ -12,6 +12,10 @@ import { columns, icon, progressBar, select, slider, strip } from "widgets";
 
 /** Training uses 1, at which a scene that stands out hardly ever changes. */
 const FIRST_NOISE = 4;
+const NOISE_STEP = data.site?.draws.step ?? 0.5;
+
+/** A static site has only so many draws, and then goes round again. */
+const nextSeed = (seed) => (seed % (data.site?.draws.seeds ?? Number.POSITIVE_INFINITY)) + 1;
 
 const selects = ({ clips, scene_stands_out }) => clips.length > 1 && scene_stands_out !== null;
 
@@ -179,7 +183,7 @@ export class Controls {
           "aria-pressed": Boolean(this.brush),
         }),
         selects(why) &&
-          tool("dice", "Draw noise", "Pick the scene with Gumbel noise", () => this.draw(noise, seed + 1)),
+          tool("dice", "Draw noise", "Pick the scene with Gumbel noise", () => this.draw(noise, nextSeed(seed))),
         why.clips.length > 1 && tool("swap", "Swap", "Take clips from another video", () => view.open("input")),
         why.clips.length > 1 &&
           tool("door", "Average", "Front-door averaging over other videos", () =>
@@ -236,8 +240,8 @@ export class Controls {
       select("Scene size", sizes, k, (size) => this.do({ k: +size || null, select: null })),
       h(
         "div.row",
-        slider("Gumbel noise", { value: noise, max: 8, step: 0.5 }, (value) => this.draw(value, seed || 1)),
-        h("button", { key: "draw", onclick: () => this.draw(noise, seed + 1) }, icon("dice"), "Draw"),
+        slider("Gumbel noise", { value: noise, max: 8, step: NOISE_STEP }, (value) => this.draw(value, seed || 1)),
+        h("button", { key: "draw", onclick: () => this.draw(noise, nextSeed(seed)) }, icon("dice"), "Draw"),
       ),
       !draw &&
         h(

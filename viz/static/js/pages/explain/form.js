@@ -51,7 +51,8 @@ export function showChoices(record, { about, videos, duration, choose, suggest }
   );
   byId("checkpoint").value = checkpoint;
   byId("audit").href = modelAddress(checkpoint);
-  byId("bring").hidden = question.readOnly = options.readOnly = Boolean(isGenerated(checkpoint));
+  question.readOnly = options.readOnly = Boolean(isGenerated(checkpoint));
+  byId("bring").hidden = Boolean(isGenerated(checkpoint) || data.site);
   byId("range").hidden = duration === 0;
   end.placeholder = duration ? +duration.toFixed(1) : "";
   const set = [record.options.length > 0 && `${record.options.length} choices`, span && "a range"].filter(Boolean);
