@@ -15,10 +15,13 @@ ENDLESS = "tests.endless_worker"
 
 
 @pytest.fixture(scope="module")
-def lesson():
-    """Lesson 8 with settings that no other test trains, in an app that soon gives up on a job."""
-    state = AppState()
-    state.lanes.trainings.patience = 3
+def state():
+    return AppState()
+
+
+@pytest.fixture(scope="module")
+def lesson(state):
+    """Lesson 8, with settings that no other test trains."""
     with serving(state) as address:
         yield f"{address}/learn/experiment?strength=50"
 
@@ -29,16 +32,21 @@ def workers():
 
 
 @pytest.fixture
-def training(page, lesson, monkeypatch):
+def training(page, state, lesson, monkeypatch, request):
+    """The page, once it trains. The parameter is how long the app waits for a silent watcher."""
+    state.lanes.trainings.patience = getattr(request, "param", 600)
     monkeypatch.setattr(runs, "WORKER", ENDLESS)
     page.goto(lesson)
     page.get_by_role("button", name="Train both").click()
     expect(page.locator("#outcome")).to_contain_text("of 10000")
     yield page
     page.goto("about:blank")
+    for worker in workers():
+        worker.kill()
     until(lambda: not workers())
 
 
+@pytest.mark.parametrize("training", [3], indirect=True)
 def test_a_training_stops_when_its_settings_are_changed(training):
     training.get_by_label("Seed", exact=True).select_option("1")
     until(lambda: not workers())
@@ -79,7 +87,7 @@ def test_everyone_who_watches_a_training_is_told_that_it_failed_and_can_try_agai
 def test_a_prediction_trains_once_for_everyone_and_does_not_block_a_question(page):
     shutil.rmtree(cache_dir() / "experiments", ignore_errors=True)
     page.goto("/learn/experiment")
-    assert "escapes it." not in page.locator("article").inner_text()
+    expect(page.get_by_text("no choice of clips escapes it")).to_be_hidden()
     page.locator("#predict button").last.click()
     expect(page.get_by_label("Shortcut", exact=True)).to_have_value("weather")
     other = page.context.new_page()

@@ -21,7 +21,10 @@ def _points(model: Tested) -> int:
 def _conclusion(plain: Tested, causal: Tested) -> str:
     if lost(plain) < LOSS_THAT_COUNTS:
         return "The plain model did not lean on the shortcut here, so there was little to fix."
-    if causal["shifted"]["accuracy"] - plain["shifted"]["accuracy"] < GAIN_THAT_COUNTS:
+    gain = causal["shifted"]["accuracy"] - plain["shifted"]["accuracy"]
+    if gain < -GAIN_THAT_COUNTS:
+        return "The causal parts did not help here: they made it worse."
+    if gain < GAIN_THAT_COUNTS:
         return "The causal parts did not help here."
     if lost(causal) <= lost(plain) / 2:
         return "The causal model kept at least half of what the plain one lost."
