@@ -69,7 +69,12 @@ export function showPrediction(root, bench) {
     };
     patch(
       root,
-      h("p", h("b", "Predict. "), asked.question, trains && " Answering starts that training."),
+      h(
+        "p",
+        h("b", "Predict. "),
+        asked.question,
+        trains && !prediction && !data.site && " Answering starts that training.",
+      ),
       h("div.row", asked.choices.map(button)),
       h(
         "p",
