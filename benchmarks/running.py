@@ -3,12 +3,23 @@
 import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 
+from cmqr.support.files import cache_dir
+
 CMQR = Path(sys.executable).parent / "cmqr"
+
+
+def empty_cache(folder):
+    """But for the int8 weights, which are made once for a machine."""
+    empty = Path(tempfile.mkdtemp(dir=folder))
+    for rounded in cache_dir().glob("int8-*"):
+        (empty / rounded.name).symlink_to(rounded)
+    return str(empty)
 
 
 @contextmanager

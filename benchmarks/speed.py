@@ -15,8 +15,7 @@ from functools import cache
 from pathlib import Path
 
 from footage import make_videos
-
-from cmqr.support.files import cache_dir
+from running import empty_cache
 
 HERE = Path(__file__).parent
 AVX2 = {
@@ -66,10 +65,8 @@ def main():
 
         @cache
         def measure(timer, limited):
-            empty = Path(tempfile.mkdtemp(dir=folder))
-            for rounded in cache_dir().glob("int8-*"):
-                (empty / rounded.name).symlink_to(rounded)
-            environment = os.environ | {"CMQR_CACHE": str(empty)} | (AVX2 if limited else {})
+            environment = os.environ | {"CMQR_CACHE": empty_cache(folder)}
+            environment |= AVX2 if limited else {}
             command = [sys.executable, HERE / "timers.py", timer, folder]
             return json.loads(
                 subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
