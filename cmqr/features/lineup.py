@@ -15,7 +15,7 @@ from cmqr.features.kinds import (
     revision_here,
 )
 from cmqr.support.errors import CmqrError
-from cmqr.support.hardware import runs_int8
+from cmqr.support.hardware import keep_few_kernels, runs_int8
 
 
 class Lineup:
@@ -24,6 +24,7 @@ class Lineup:
     def __init__(self, config: BackboneConfig, device: torch.device) -> None:
         if config.video == config.key_frame:
             raise CmqrError(f"{config.video} cannot be both backbone.video and backbone.key_frame.")
+        keep_few_kernels()
         self.config, self.device = config, device
         self.int8 = runs_int8(device, config.fast_path)
         self._revisions: dict[str, str | None] = dict(config.revisions)

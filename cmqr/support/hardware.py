@@ -86,6 +86,13 @@ def describe(device: torch.device, int8: bool = False) -> str:
     return f"{kind}, with the backbones in {precision}"
 
 
+def keep_few_kernels() -> None:
+    """oneDNN compiles a kernel of half a megabyte for each shape, and torch keeps 1,024 of them
+    in each thread. Questions come in many shapes. Both limits are read at first use."""
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+
+
 @cache
 def reuse_freed_memory() -> None:
     """Stops glibc returning each large activation to the kernel, only to fault it in again."""
