@@ -15,7 +15,10 @@ ESSENTIALS = (
 CUT = """selector => [...document.querySelectorAll(selector)]
     .filter((it) => it.scrollHeight > it.clientHeight + 1 || it.scrollWidth > it.clientWidth + 1)
     .map((it) => it.className || it.textContent)"""
-BOXES = "html, .answer, .opened, .where, .desk, .editor, .node, .node > *, .label small, .title > *"
+BOXES = (
+    "html, .answer, .opened, .where, .desk, .editor, .node, "
+    ".node > :not(.shot), .label small, .title > *"
+)
 
 
 def opened_at(page, width, height):

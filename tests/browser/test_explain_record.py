@@ -122,7 +122,6 @@ def test_quick_clicks_all_count_and_the_page_is_busy_until_the_last_is_answered(
 def test_a_new_candidate_has_its_own_verdict_link_and_exports(page, reading_app, tmp_path):
     page.goto(reading_app)
     settle(page)
-    press(page, "evidence")
     best = read_video(save(page, "Share", "(MP4)", tmp_path)).frames
     rival = page.locator(".candidate > :first-child").nth(1).inner_text()
     with hold(page, "attribution"):
@@ -142,7 +141,7 @@ def test_the_link_the_figure_and_the_saved_file_show_the_chosen_map(page, tmp_pa
     press(page, "word 1", "attribution")
     assert "Attribution of “" in save(page, "Share", "(SVG)", tmp_path).read_text()
     open_stage(page, "reading")
-    page.get_by_label("Head").select_option("1")
+    page.get_by_label("Head").select_option(label="2")
     title = page.locator(".map > :first-child").inner_text()
     assert title.endswith("head 2")
     assert title in save(page, "Share", "(SVG)", tmp_path).read_text()

@@ -37,8 +37,9 @@ class Look(Record):
         }
         word = among(self.word, why.words)
         shown = self.map if there.get(self.map) else "attention"
+        only_map = (found and found.occlusion) or (there["evidence"] and not why.coattention)
         return Look(
-            map="evidence" if found and found.occlusion else shown,
+            map="evidence" if only_map else shown,
             word=focus_word(why) if word is None else word,
             layer=among(self.layer, layers),
             head=among(self.head, layers[0].heads if layers else []),

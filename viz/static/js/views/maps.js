@@ -31,7 +31,7 @@ export function within(look, why, firstWord) {
   };
   return {
     ...look,
-    map: found?.occlusion ? "evidence" : there[look.map] ? look.map : "attention",
+    map: found?.occlusion || (there.evidence && !coattention) ? "evidence" : there[look.map] ? look.map : "attention",
     word: among(look.word, why.words) ?? firstWord ?? 0,
     layer: among(look.layer, coattention?.layers),
     head: among(look.head, coattention?.layers[0].heads),

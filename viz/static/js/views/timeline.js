@@ -39,7 +39,11 @@ function clipsTrack(view) {
   const { clips, why } = view;
   const frame = (clip, number) => {
     const note = clip.dropped ? "dropped" : clip.replaced ? "swapped" : "";
-    const label = [`Clip ${number + 1}`, clip.end > 0 && timeRange(clip), clip.selected && "in the causal scene", note]
+    const label = [
+      `Clip ${number + 1} ${note}`.trim(),
+      clip.end > 0 && timeRange(clip),
+      clip.selected && "in the causal scene",
+    ]
       .filter(Boolean)
       .join(", ");
     return h(
