@@ -83,7 +83,7 @@ def test_two_models_are_compared_by_slice_on_one_time_axis_and_in_a_figure(
     with page.expect_download() as download:
         page.get_by_role("button", name="Two columns").click()
     assert download.value.path().read_bytes().startswith(b"%PDF")
-    assert "& difference" in save(page, "Export", "Every table", tmp_path).read_text()
+    assert "raggedleft difference" in save(page, "Export", "Every table", tmp_path).read_text()
     exported = save(page, "Export", "These cases (CSV)", tmp_path).open(encoding="utf-8-sig")
     first = next(csv.DictReader(exported))
     assert (first["prediction"], first["other_prediction"]) == ("green", "green")
