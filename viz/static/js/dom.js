@@ -104,7 +104,8 @@ export const toggled = (list, item) => (list.includes(item) ? list.filter((each)
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 export const signed = (value, digits = 2) =>
   `${+value.toFixed(digits) < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
-export const listed = (numbers) => new Intl.ListFormat("en-GB").format(numbers.map((n) => String(n + 1)));
+const LIST = new Intl.ListFormat("en-GB");
+export const listed = (numbers) => LIST.format(numbers.map((n) => String(n + 1)));
 export const clipsNamed = (numbers) => `clip${numbers.length > 1 ? "s" : ""} ${listed(numbers)}`;
 
 /** Precise enough to tell apart two times that are `step` seconds from each other. */

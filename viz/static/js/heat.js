@@ -28,17 +28,19 @@ export function signedScale(values) {
   return { colour, stops, ends: [`−${extent.toFixed(2)} against`, `+${extent.toFixed(2)} for`] };
 }
 
+const small = h("canvas");
+
 /** One pixel for each region. The browser smooths them as it stretches the canvas over the picture. */
 export function paint(canvas, grid, scale) {
   const side = grid?.length ?? 1;
   if (canvas.width !== side) Object.assign(canvas, { width: side, height: side });
-  const pixels = new Uint8ClampedArray(grid ? grid.flat().flatMap(scale.colour) : 4);
+  const pixels = new Uint8ClampedArray(4 * side * side);
+  for (const [at, value] of (grid?.flat() ?? []).entries()) pixels.set(scale.colour(value), 4 * at);
   canvas.getContext("2d").putImageData(new ImageData(pixels, side), 0, 0);
 }
 
 /** For a large picture, over which one stretch would show steps. */
 export function paintLarge(canvas, grid, scale) {
-  const small = h("canvas");
   paint(small, grid, scale);
   canvas.width = canvas.height = 16 * small.width;
   canvas.getContext("2d").drawImage(small, 0, 0, canvas.width, canvas.height);

@@ -17,6 +17,7 @@ import { progressBar } from "widgets";
 /** @import { PageRecord } from "pages/explain/record" */
 
 const TYPING_PAUSE_MS = 200;
+const REST_AFTER_MS = 80;
 const FIRST_USE_MS = 8000;
 
 const videosFor = (checkpoint) => (isGenerated(checkpoint) ? data.generated : [...data.examples, ...data.uploads]);
@@ -28,6 +29,8 @@ class Page {
   /** @type {{resolve: Function, reject: Function} | null} */
   opener = null;
   painting = false;
+  /** The timer of a drawing that was put off. */
+  due = 0;
   results = new Results(() => this.draw());
   view = new Explanation(byId("views"), { choose: (look) => this.change({ look: { ...this.record.look, ...look } }) });
   from = fromAddress("from");
@@ -83,9 +86,18 @@ class Page {
 
   /** @param {PageRecord} record */
   replace(record) {
-    if (JSON.stringify(askOf(record)) !== JSON.stringify(askOf(this.record))) this.earlier.push(this.record);
+    const old = this.record;
+    if (JSON.stringify(askOf(record)) !== JSON.stringify(askOf(old))) this.earlier.push(old);
     this.record = record;
-    this.draw();
+    this.results.follow(record);
+    const looking = Object.keys(record).every((part) => part === "look" || record[part] === old[part]);
+    const quick = this.results.shownFor(record) && record.look.stage === old.look.stage && !this.painting;
+    if (!quick || !(looking || this.results.answer.pending)) return this.draw();
+    // What was clicked for is painted first: another map now, or a quick reply as it comes.
+    if (looking) this.view.showMap(record.look);
+    byId("views").ariaBusy = String(this.results.answer.pending);
+    byId("views").dataset.settled = "false";
+    this.due ||= setTimeout(() => this.draw(), REST_AFTER_MS);
   }
 
   change(changes) {
@@ -158,6 +170,8 @@ class Page {
   }
 
   draw() {
+    clearTimeout(this.due);
+    this.due = 0;
     this.results.follow(this.record);
     this.settle();
     const { record, results, about } = this;
@@ -168,7 +182,8 @@ class Page {
       reply && live
         ? { ...reply.why, attribution: results.tests.for({ ask: reply.ask, answer: record.answer }) }
         : (reply?.why ?? null);
-    const controls = new Controls(record, results, {
+    const controls = new Controls(results, {
+      record: () => this.record,
       change: (changes) => this.change(changes),
       paint: (on) => {
         this.painting = on;
@@ -205,6 +220,7 @@ class Page {
       suggest: (each) => this.open({ ...suggested(each), ...this.spanKept() }),
     });
     byId("views").ariaBusy = String(results.answer.pending);
+    byId("views").classList.toggle("stale", results.answer.pending);
     byId("views").dataset.settled = String(!results.pending);
     showWait(results.answer.pending && (progress ? progressBar(progress) : this.waitingFor(reply, glance)));
     const inCase = reply && this.bar?.follow(reply.ask);
@@ -236,6 +252,7 @@ class Page {
   }
 
   async share(form) {
+    this.draw();
     const { answer, average, look } = this.record;
     if (form !== "link")
       return during("Preparing the file…", api.save(form, { ask: askOf(this.record), answer, average, look }));

@@ -46,6 +46,7 @@ const PANELS = {
   answer: answerView,
   stage: stageView,
   where: whereView,
+  tools: (view) => view.why && view.controls?.tools(view),
   search: searchView,
   ruler: rulerView,
   timeline: timelineView,
@@ -134,8 +135,17 @@ export class Explanation {
     this.root.hidden = false;
     this.root.style.setProperty("--clips", view.clips.length || 1);
     this.root.classList.toggle("photo", view.why?.duration === 0);
-    for (const [name, draw] of Object.entries(PANELS)) patch(this.panels[name], draw(view));
-    patch(this.panels.tools, view.why && view.controls?.tools(view));
+    this.draw(view, Object.keys(PANELS));
+  }
+
+  /** Only the parts that show the map. The rest waits for the next `set`. */
+  showMap(look) {
+    this.state.look = look;
+    this.draw(this.view(), ["where", "tools", "timeline"]);
+  }
+
+  draw(view, names) {
+    for (const name of names) patch(this.panels[name], PANELS[name](view));
     this.player.show(view);
   }
 

@@ -4,6 +4,12 @@ import { paint } from "heat";
 
 /** @import { Explanation } from "api-types" */
 
+/** A grid has one scale, so a canvas that shows it already is left alone. */
+function repaint(canvas, grid, scale) {
+  if (canvas.grid !== grid) paint(canvas, grid, scale);
+  canvas.grid = grid;
+}
+
 /**
  * A key frame under its part of a map, filling whatever box it is put in.
  * @param {string[]} pictures
@@ -15,7 +21,7 @@ export const shot = (pictures, number, heat) =>
     h(
       "span",
       pictures[number] && h("img", { src: pictures[number], alt: "" }),
-      heat && h("canvas", { onpaint: (canvas) => paint(canvas, heat.grids[number], heat.scale) }),
+      heat && h("canvas", { onpaint: (canvas) => repaint(canvas, heat.grids[number], heat.scale) }),
     ),
   );
 

@@ -8,6 +8,7 @@ import { beforeAndAfter } from "views/answer";
 import { pickedClips } from "views/when";
 import { columns, icon, progressBar, select, slider, strip } from "widgets";
 
+/** @import { PageRecord } from "pages/explain/record" */
 /** @import { Shown } from "views/explanation" */
 
 /** Training uses 1, at which a scene that stands out hardly ever changes. */
@@ -23,19 +24,26 @@ export class Controls {
   lesson = lessonAddress;
 
   /**
-   * @param {import("pages/explain/record").PageRecord} record
    * @param {import("pages/explain/results").Results} results
-   * @param {{change: Function, paint: (on: boolean) => void, painting: boolean, about: any, others: any[]}} page
+   * @param {{record: () => PageRecord, change: Function, paint: Function, painting: boolean, about: any, others: any[]}} page
    */
-  constructor(record, results, page) {
-    this.record = record;
+  constructor(results, page) {
+    const record = page.record();
     this.results = results;
     this.page = page;
-    this.edits = editsOf(record.steps);
     this.audit = `${modelAddress(record.checkpoint)}#audit`;
     this.editable = !isSaved(record);
     this.blanked = this.edits.blank ?? [];
     this.brush = page.painting && this.editable ? (cells) => this.do({ blank: cells }, { clip: cells[0][0] }) : null;
+  }
+
+  /** As it is now, which may be a click ahead of what is drawn. */
+  get record() {
+    return this.page.record();
+  }
+
+  get edits() {
+    return editsOf(this.record.steps);
   }
 
   do(step, look = {}, kept = this.record.steps) {
@@ -72,32 +80,22 @@ export class Controls {
   clip({ why }, number) {
     if (!this.editable) return null;
     const dropped = this.edits.drop_clips?.includes(number) ?? false;
-    const scene = this.edits.select ?? pickedClips(why);
-    const pinned = toggled(scene, number).sort((a, b) => a - b);
-    const button = (name, label, pressed, step, disabled = false) =>
+    const scene = () => this.edits.select ?? pickedClips(why);
+    const pin = () => {
+      const pinned = toggled(scene(), number).sort((a, b) => a - b);
+      this.do({ select: pinned.length ? pinned : null, k: null, draw: null });
+    };
+    const button = (name, label, pressed, onclick, disabled = false) =>
       h(
         `button.${name}`,
-        {
-          key: `${name} ${number}`,
-          "aria-label": label,
-          title: label,
-          "aria-pressed": pressed,
-          disabled,
-          onclick: () => this.do(step),
-        },
+        { key: `${name} ${number}`, "aria-label": label, title: label, "aria-pressed": pressed, disabled, onclick },
         icon(name),
       );
     return h(
       "span.handles",
       why.clips.length > 1 &&
-        button(
-          "pin",
-          `Pin clip ${number + 1} to the causal scene`,
-          scene.includes(number),
-          { select: pinned.length ? pinned : null, k: null, draw: null },
-          dropped,
-        ),
-      button("drop", `Drop clip ${number + 1}`, dropped, { drop_clips: [number] }),
+        button("pin", `Pin clip ${number + 1} to the causal scene`, scene().includes(number), pin, dropped),
+      button("drop", `Drop clip ${number + 1}`, dropped, () => this.do({ drop_clips: [number] })),
     );
   }
 
@@ -109,7 +107,7 @@ export class Controls {
         "span.row.push",
         h(
           "button",
-          { key: "undo", onclick: () => this.page.change({ steps: steps.slice(0, -1) }) },
+          { key: "undo", onclick: () => this.page.change({ steps: this.record.steps.slice(0, -1) }) },
           icon("undo"),
           "Undo",
         ),
