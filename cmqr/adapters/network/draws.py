@@ -33,8 +33,9 @@ def drawn_masks(probe: Probe, noise: float, seed: int, count: int) -> Float[Tens
 
 def another_scene(probe: Probe, noise: float, seed: int) -> list[int]:
     """The first draw that differs from the model's own scene, or that scene if none does."""
-    masks = drawn_masks(probe, noise, seed, DRAWS)
-    return masks[(masks != probe.scene).any(1).int().argmax()].nonzero()[:, 0].tolist()
+    masks, own = drawn_masks(probe, noise, seed, DRAWS), probe.scene
+    assert own is not None
+    return masks[(masks != own).any(1).int().argmax()].nonzero()[:, 0].tolist()
 
 
 def draw_scenes(probe: Probe, noise: float, seed: int, count: int = DRAWS) -> Draws:
