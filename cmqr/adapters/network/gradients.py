@@ -28,7 +28,7 @@ GOOD_ENOUGH, READER_GOOD_ENOUGH = 0.03, 0.1
 STEPS_AT_ONCE = 24
 WORDS_AT_ONCE = 128
 """Over all the steps in one batch of the reader's, whose memory grows with them."""
-FADE = 3.0
+FADE, LOPSIDED = 3.0, 4.0
 BLUR = 1 / 12
 """The evidence is smoothed by a Gaussian whose deviation is this share of the frame's side."""
 
@@ -77,7 +77,7 @@ class Gated:
 
 
 def evidence(probe: "NetworkProbe", answer: str) -> Float[Tensor, "clip row column"] | None:
-    """Where more of the reader's attention would raise the answer's log-probability.
+    """Where the answer's log-probability rises with the reader's attention.
 
     Slopes keep their signs until they are smoothed, so that noise cancels. The map sums to 1
     over the scene, and is 0 on the clips that were not read.
@@ -90,6 +90,10 @@ def evidence(probe: "NetworkProbe", answer: str) -> Float[Tensor, "clip row colu
         score = gated(probe.features, probe.text, None, gates.requires_grad_())
         (slopes,) = torch.autograd.grad(score.sum(), gates)
     grids = _smoothed(slopes[0, :, 1:].view(-1, side, side))
+    # A rival may name the same thing more finely, as "wolf" does a dog. More attention to the thing
+    # then lowers the answer, and what little rises is noise: there the slopes' sizes say where.
+    if -grids.min() > LOPSIDED * grids.max():
+        grids = grids.abs()
     # Slopes below zero fade out and keep their order, where a cut at zero would leave ties.
     grids = softplus(FADE * grids / grids.square().mean().sqrt().clamp(min=1e-30))
     by_clip = probe.shown(torch.einsum("pc,prk->crk", gated.owners(), grids))
