@@ -21,7 +21,12 @@ export const shot = (pictures, number, heat) =>
     h(
       "span",
       pictures[number] && h("img", { src: pictures[number], alt: "" }),
-      heat && h("canvas", { onpaint: (canvas) => repaint(canvas, heat.grids[number], heat.scale) }),
+      heat &&
+        h("canvas", {
+          width: heat.grids[number].length,
+          height: heat.grids[number].length,
+          onpaint: (canvas) => repaint(canvas, heat.grids[number], heat.scale),
+        }),
     ),
   );
 
