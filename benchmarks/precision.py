@@ -29,7 +29,7 @@ def measure(arguments, environment):
     run = run_of(model.answer_examples(examples), model.name)
     needle = needle_test(model.predictor, examples)[0].figure.value
     pointing = pointing_test(model, examples, arguments.trials, silent).figure.value
-    print(f"{describe(model.device)}, {len(asked)} questions:", end=" ")
+    print(f"{describe(model.device, model.backbone.int8)}, {len(asked)} questions:", end=" ")
     print(f"accuracy {run.cases.correct.mean():.2%}, needle {needle:.1%}, pointing {pointing:.1%}")
     return run.cases.prediction
 

@@ -12,7 +12,7 @@ from cmqr.inference.predictor import Predictor
 from cmqr.model.cmqr import Cmqr
 
 FEWEST = 50
-TEMPERATURES = torch.logspace(-1, 1.5, 51, base=2)
+TEMPERATURES = torch.logspace(-1, 3, 81, base=2)
 
 
 @torch.no_grad()
