@@ -21,6 +21,7 @@ from cmqr.support.progress import Abandoned, abandoned_when
 from tests.planted import write_video
 from viz import web
 from viz.figures.exports import FORMS
+from viz.figures.reports import Section
 
 SAVED = Path(__file__).parent / "formats/v1/explanation.json"
 
@@ -116,7 +117,8 @@ def test_a_tables_cell_keeps_its_lines(capsys):
     table = Table("Title", ("controls",), [("first\nsecond\x1b",)])
     print_tables(table)
     assert re.search(r"first *\n *second�", capsys.readouterr().out)
-    assert "first\nsecond�" in web.render("report.html", style="", tables=[table], plots=[])
+    page = web.render("report.html", style="", theme="", sections=[Section(table)], plotly=None)
+    assert "first\nsecond�" in page
 
 
 def test_an_abandoned_movie_stops_part_way_and_leaves_no_file(why, video, tmp_path):
