@@ -30,18 +30,23 @@ ASK = """async ([path, edits]) => {
 
 @pytest.fixture(scope="module")
 def video(tmp_path_factory):
-    return write_varied(tmp_path_factory.mktemp("varied") / "test0.mp4")
+    return VideoFile(write_varied(tmp_path_factory.mktemp("varied") / "test0.mp4"), (0.5, 2.0))
 
 
 @pytest.fixture(scope="module")
-def site(reading, planted, video, tmp_path_factory):
+def photo(video):
+    return write_photo(video.path.with_name("photo.png"), "blue", 2)
+
+
+@pytest.fixture(scope="module")
+def site(reading, planted, video, photo, tmp_path_factory):
     own, served = tmp_path_factory.mktemp("class"), tmp_path_factory.mktemp("served")
-    shutil.copy(video, own)
-    write_photo(own / "photo.png", "blue", 2)
+    shutil.copy(video.path, own)
+    shutil.copy(photo, own)
     questions = write_questions(
         own / "questions.csv",
-        ("test0", COLOUR, "red", "", ""),
-        ("test0", WHICH, "red", "|".join(COLOURS), "1-2"),
+        ("test0", COLOUR, "red", "", "0.5-2"),
+        ("photo", WHICH, "blue", "|".join(COLOURS), ""),
         ("photo", NASTY, NASTY, "", ""),
     )
     folder = served / "any" / "folder"
@@ -77,7 +82,7 @@ def opened(page):
 
 
 def test_its_figures_are_the_models_own(opened, reading, video):
-    point = reading.ask(VideoFile(video), COLOUR)
+    point = reading.ask(video, COLOUR)
     tests = reading.attribute(point).model_dump()
     assert_same_figures(opened.evaluate(ASK, ["attribution", {}]), tests)
     for edits in (
@@ -111,7 +116,7 @@ def test_clips_are_dropped_and_pinned_and_noise_is_drawn(opened, reading, video)
 
     press(opened, "reset")
     settle(opened)
-    probe = reading.ask(VideoFile(video), COLOUR).probe
+    probe = reading.ask(video, COLOUR).probe
     scene = probe.scene.nonzero()[:, 0].tolist()
     another = min(set(range(8)) - set(scene))
     press(opened, f"pin {another}")
@@ -151,15 +156,15 @@ def test_what_needs_the_app_says_so_and_how_to_get_it(opened):
     expect(opened.get_by_role("heading", level=1)).to_have_text("The Errors page needs the app")
 
 
-def test_a_teachers_range_options_and_photo_are_there_and_stay_text(opened, reading, video):
-    opened.locator("#chosen").click()
-    opened.get_by_role("button", name="test0 (1 to 2 s)").click()
-    why = reading.explain(video, WHICH, list(COLOURS), span=(1, 2))
-    expect(opened.locator("#summary")).to_have_text(why.summary)
-    expect(opened.get_by_text("True answer: red")).to_be_visible()
-    opened.wait_for_function("() => document.querySelector('.screen video').duration > 1.9")
-    opened.locator("#chosen").click()
+def test_a_teachers_range_options_and_photo_are_there_and_stay_text(opened, reading, photo):
+    press(opened, "clip 7")
+    opened.wait_for_function("() => document.querySelector('.screen video').currentTime > 1.7")
+    opened.get_by_text("test0 (0.5 to 2 s)").first.click()
     opened.get_by_role("button", name="photo").click()
+    why = reading.explain(photo, WHICH, list(COLOURS))
+    expect(opened.locator("#summary")).to_have_text(why.summary)
+    expect(opened.get_by_text("True answer: blue")).to_be_visible()
+    opened.locator("#suggestions button").last.click()
     expect(opened.locator(".best .asked")).to_have_text(NASTY)
     press(opened, "drop 0")
     expect(opened.locator("#change code")).to_have_text("do(V{1} = ∅)")

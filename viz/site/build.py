@@ -107,7 +107,11 @@ class Builder:
 
     async def _lessons(self) -> list[Any]:
         by_lesson: dict[str, list[tuple[str, Body]]] = defaultdict(list)
-        for path, body in requests_ahead(self.progress):
+
+        def training(_: str, done: int, total: int) -> None:
+            self.progress("Training the lessons' models", done, total)
+
+        for path, body in requests_ahead(training):
             by_lesson[path.split("/")[1]].append((path, body))
         topics = []
         for done, requests in enumerate(by_lesson.values(), 1):

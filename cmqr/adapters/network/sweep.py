@@ -51,6 +51,9 @@ class Sweep:
     def __init__(self, model: NetworkExplainer, point: Datapoint, exact: bool = False) -> None:
         parts = {each.name: getattr(point.probe, each.name) for each in fields(NetworkProbe)}
         self.model, self.point = model, replace(point, probe=SweptProbe(**parts, exact=exact))
+        if own := self.point.probe.prompt:
+            # Alone in any case, so that every intervention starts from the answer that was shown.
+            self.point.probe.read([own])
 
     def one(self, do: Intervention) -> Datapoint:
         return self.model.intervene(self.point, do)

@@ -200,7 +200,7 @@ class Page {
       coming: glance?.clips ?? [],
       question: record.question,
       pictures: reply?.pictures ?? glance?.pictures.map((jpeg) => `data:image/jpeg;base64,${jpeg}`) ?? [],
-      source: live && why?.duration !== 0 ? api.videoAddress(record.video) : null,
+      source: live && why?.duration !== 0 ? results.playedFor(record) : null,
       word: reply?.word ?? null,
       look: record.look,
       answer: record.answer,

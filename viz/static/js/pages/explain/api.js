@@ -42,6 +42,9 @@ export const upload = (file, signal) => post(`upload?${new URLSearchParams({ nam
 export const save = (form, body) => download(`export/${form}`, body, `explanation.${form}`);
 
 export const videoAddress = (video) => address("/api/play", { video });
+/** A browser cannot seek in a video whose server sends only whole files, so a static site's is held in memory. */
+export const heldVideo = async (video, signal) =>
+  URL.createObjectURL(await (await fetch(videoAddress(video), { signal })).blob());
 export const thumbnailAddress = (video) => address("/api/thumbnail", { video });
 export const lessonAddress = (name) => address(`/learn/${name}`, {});
 export const modelAddress = (checkpoint) => address("/model", { checkpoint });

@@ -14,9 +14,8 @@ import { columns, icon, progressBar, select, slider, strip } from "widgets";
 /** Training uses 1, at which a scene that stands out hardly ever changes. */
 const FIRST_NOISE = 4;
 const NOISE_STEP = data.site?.draws.step ?? 0.5;
-
 /** A static site has only so many draws, and then goes round again. */
-const nextSeed = (seed) => (seed % (data.site?.draws.seeds ?? Number.POSITIVE_INFINITY)) + 1;
+const SEEDS = data.site?.draws.seeds ?? Number.POSITIVE_INFINITY;
 
 const selects = ({ clips, scene_stands_out }) => clips.length > 1 && scene_stands_out !== null;
 
@@ -64,6 +63,11 @@ export class Controls {
     const scene = pickedClips(why);
     const average = { over: "usual", keep: scene.length ? scene : [0], ...choice };
     this.page.change({ average, look: { ...this.record.look, stage: "average" } });
+  }
+
+  drawAgain() {
+    const [noise, seed] = editsOf(this.record.steps).draw ?? [FIRST_NOISE, 0];
+    this.draw(noise, (seed % SEEDS) + 1);
   }
 
   /** One draw takes the place of the last, so that one Undo ends them all. */
@@ -140,7 +144,6 @@ export class Controls {
       if (field.value.trim()) this.do({ edit_words: { [at]: field.value.trim() } }, { word: at });
       field.value = "";
     };
-    const [noise, seed] = this.edits.draw ?? [FIRST_NOISE, 0];
     const tool = (name, label, title, onclick, more = {}) =>
       h("button", { key: name, title, onclick, ...more }, icon(name), label);
     const flip = () => {
@@ -180,8 +183,7 @@ export class Controls {
         tool("brush", "Paint", "Grey out regions of the large frame", () => this.page.paint(!this.brush), {
           "aria-pressed": Boolean(this.brush),
         }),
-        selects(why) &&
-          tool("dice", "Draw noise", "Pick the scene with Gumbel noise", () => this.draw(noise, nextSeed(seed))),
+        selects(why) && tool("dice", "Draw noise", "Pick the scene with Gumbel noise", () => this.drawAgain()),
         why.clips.length > 1 && tool("swap", "Swap", "Take clips from another video", () => view.open("input")),
         why.clips.length > 1 &&
           tool("door", "Average", "Front-door averaging over other videos", () =>
@@ -239,7 +241,7 @@ export class Controls {
       h(
         "div.row",
         slider("Gumbel noise", { value: noise, max: 8, step: NOISE_STEP }, (value) => this.draw(value, seed || 1)),
-        h("button", { key: "draw", onclick: () => this.draw(noise, nextSeed(seed)) }, icon("dice"), "Draw"),
+        h("button", { key: "draw", onclick: () => this.drawAgain() }, icon("dice"), "Draw"),
       ),
       !draw &&
         h(

@@ -65,7 +65,7 @@ export function showChoices(record, { about, videos, duration, choose, suggest }
   patch(
     byId("chosen"),
     picture(record),
-    h("span", h("b", about?.title ?? "This video"), h("small", "Change or upload")),
+    h("span", h("b", about?.title ?? "This video"), h("small", data.site ? "Change" : "Change or upload")),
   );
   patch(
     byId("thumbnails"),

@@ -1,4 +1,5 @@
 // What the app has worked out for the record, and what is still to come.
+import { data } from "dom";
 import * as api from "pages/explain/api";
 import { askOf } from "pages/explain/record";
 import { Wanted } from "pages/explain/wanted";
@@ -29,6 +30,7 @@ export class Results {
   /** @param {() => void} arrived */
   constructor(arrived) {
     this.answer = new Wanted(async (ask, signal) => ({ ...(await api.explain(ask, signal)), ask }), arrived);
+    this.heldVideo = new Wanted(api.heldVideo, arrived);
     this.glance = new Wanted(api.glance, arrived);
     this.withoutGlobal = new Wanted(
       /** @type {typeof api.withoutGlobal} */ (afterPaint(api.withoutGlobal, 1)),
@@ -62,6 +64,7 @@ export class Results {
     const [reply, live] = [this.answer.for(ask), !isSaved(record)];
     this.glance.want(live && !this.shownFor(record) && ask);
     this.answer.want(ask);
+    this.heldVideo.want(data.site && record.video);
     const why = live ? reply?.why : null;
     this.withoutGlobal.want(why?.lgcam && record.look.stage === "door" && ask.do.global_branch !== false && ask);
     this.tally.want(why && tallyOf(ask));
@@ -78,6 +81,11 @@ export class Results {
   shownFor({ video }) {
     const reply = this.answer.last?.value;
     return reply?.ask.video === video ? reply : null;
+  }
+
+  /** @param {PageRecord} record */
+  playedFor({ video }) {
+    return data.site ? this.heldVideo.for(video) : api.videoAddress(video);
   }
 
   tallyFor(ask) {
