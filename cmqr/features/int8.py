@@ -18,6 +18,8 @@ FORMAT = 1
 """Raise it when `round_weights` gives other numbers: what was cached is made again."""
 BLOCK = 32
 HADAMARD = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * (BLOCK.bit_length() - 1))
+FEW_BLOCKS = 4096
+"""oneDNN can be the faster for a picture, and takes too long to start for a sentence."""
 LARGEST_WEIGHT = 64
 """Seven bits. With eight, AVX2 overflows the 16 bits in which it adds two products."""
 ZERO = 128
@@ -32,7 +34,10 @@ def _turned(rows: Tensor) -> tuple[Float[Tensor, "row width"], Float[Tensor, "ro
     if lacking := -rows.shape[-1] % BLOCK:
         rows = pad(rows, (0, lacking))
     blocks = rows.detach().reshape(-1, BLOCK)
-    turned = torch.ops.mkldnn._linear_pointwise(blocks, HADAMARD, None, "none", [], "")
+    if len(blocks) < FEW_BLOCKS:
+        turned = blocks @ HADAMARD
+    else:
+        turned = torch.ops.mkldnn._linear_pointwise(blocks, HADAMARD, None, "none", [], "")
     turned = turned.view(-1, rows.shape[-1])
     largest = torch.maximum(turned.amax(1, keepdim=True), -turned.amin(1, keepdim=True))
     return turned, largest.clamp_(min=1e-20)

@@ -1,8 +1,9 @@
 """Keeps each encoder's rounded weights in the cache, so that they are made once."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -13,11 +14,11 @@ from cmqr.features.store import slug
 from cmqr.support.errors import CmqrError
 from cmqr.support.files import cache_dir
 from cmqr.support.tensor_files import DamagedError, read_tensors, write_tensors
+from cmqr.support.threads import in_own_thread
 
 Direction = Literal["forward", "backward"]
 Matrices = dict[str, int8.Matrix]
 
-_background = ThreadPoolExecutor(1, "cmqr-weights")
 _begun: dict[Path, Future[Matrices]] = {}
 
 
@@ -29,7 +30,7 @@ class Int8Store:
         """On another core, while this one imports transformers, which takes as long."""
         path = self._path("forward")
         if path not in _begun and path.exists():
-            _begun[path] = _background.submit(_read, path)
+            _begun[path] = in_own_thread(partial(_read, path))
 
     def matrices(
         self, direction: Direction, make: Callable[[], Mapping[Direction, Mapping[str, Tensor]]]

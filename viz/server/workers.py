@@ -20,6 +20,7 @@ from typing import Any, TypeVar
 
 from cmqr.support.errors import CmqrError
 from cmqr.support.progress import Abandoned, Progress, abandoned_when, stop_if_abandoned
+from cmqr.support.threads import in_own_thread
 
 Result = TypeVar("Result")
 
@@ -74,7 +75,7 @@ class Lane:
             visitor = next(iter(self._queues))
             run = self._queues[visitor].popleft()
             self._send_back(visitor)
-        run()
+        in_own_thread(run).result()
         # Again, so that whoever came meanwhile goes first.
         with self._lock:
             self._send_back(visitor)
