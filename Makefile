@@ -9,8 +9,9 @@ run: setup
 
 setup: .venv/installed
 
+# Two workers with a thread each; tests/conftest.py shares the tests out.
 test: lint .venv/browsers
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .

@@ -13,6 +13,17 @@ os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
+WITH_THE_PAGES = {"test_crossroads", "test_filmed_story", "test_teaching"}
+"""These use the runs that the lessons' pages train."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two halves of about the same length, so that few slow fixtures are made twice."""
+    for item in items:
+        pages = item.path.parent.name == "browser" or item.path.stem in WITH_THE_PAGES
+        item.add_marker(pytest.mark.xdist_group("pages" if pages else "rest"))
+
 
 @pytest.fixture(scope="session")
 def planted(tmp_path_factory):

@@ -121,11 +121,12 @@ def test_temperature_changes_the_soft_weights_and_never_the_picks(page):
 
 def test_on_a_static_site_the_sliders_ask_only_for_what_is_computed_ahead(page):
     def as_a_site(route):
+        """Only the settings: a site's requests go to its files, and could not be seen."""
         reply = route.fetch()
-        route.fulfill(response=reply, body=reply.text().replace('"root":', '"site": true, "root":'))
+        route.fulfill(response=reply, body=reply.text().replace("data.site", "true"))
 
     asked = []
-    page.route("**/learn/front-door", as_a_site, times=1)
+    page.route(re.compile(r"course/settings\.js"), as_a_site, times=1)
     page.on("request", lambda request: request.post_data and asked.append(request.post_data))
     page.goto("/learn/front-door")
     settled(page)
