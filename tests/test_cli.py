@@ -12,6 +12,7 @@ from cmqr import Explanation
 from tests.planted import COLOUR, facts
 from viz import cli
 from viz.examples import examples
+from viz.web import plotly_script
 
 
 @pytest.fixture
@@ -147,7 +148,8 @@ def test_control_characters_in_a_question_file_reach_neither_table_nor_report(
     (tmp_path / "odd.jsonl").write_text("\n".join(map(json.dumps, rows)))
     status, out = cmqr("evaluate", *on_planted, "--questions", "odd.jsonl", "--report", "r.html")
     assert status == 0
-    for shown in (out, (tmp_path / "r.html").read_bytes().decode()):
+    # Plotly's own code has tabs.
+    for shown in (out, (tmp_path / "r.html").read_bytes().decode().replace(plotly_script(), "")):
         assert ("gone�" in shown, OBEYED.findall(shown)) == (True, [])
 
 

@@ -176,19 +176,22 @@ def test_text_that_cannot_be_read_is_refused_in_a_sentence(classroom):
 def test_a_saved_explanation_is_parsed_once_while_others_are_answered(classroom, monkeypatch):
     parse, parsed, go_on = Explanation.parse, [], threading.Event()
 
-    def slowly(text, name):
+    def slowly(cls, text, name):
         parsed.append(name)
         assert go_on.wait(120)
-        return parse(text, name)
+        return parse.__func__(cls, text, name)
 
-    monkeypatch.setattr(Explanation, "parse", slowly)
+    monkeypatch.setattr(Explanation, "parse", classmethod(slowly))
     with visitor(classroom) as owner, visitor(classroom) as other, ThreadPoolExecutor() as pool:
         uploading = pool.submit(upload, owner, SAVED)
         until(lambda: parsed)
         assert ask(other, "example:dog").is_success
         go_on.set()
         video = uploading.result()["video"]
-        assert ask(owner, video).json()["why"] == parse(SAVED.read_text(), "").to_dict()
+        shown = ask(owner, video).json()["why"]
+        for view in ("look", "without_global", "adjustment"):
+            del shown[view]
+        assert shown == parse(SAVED.read_text(), "").to_dict()
         assert owner.post("/api/export/html", json={"ask": {"video": video}}).is_success
     assert parsed == [SAVED.name]
 

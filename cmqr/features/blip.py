@@ -228,6 +228,8 @@ def _attend_to_scenes(
     queries: Float[Tensor, "batch head piece width"],
 ) -> Float[Tensor, "batch head piece width"]:
     """One softmax over all of a scene's patches, put together from one over each picture."""
+    if not pictures:
+        return torch.zeros_like(queries)
     given = queries.dtype
     queries = (queries * queries.shape[-1] ** -0.5).transpose(0, 1).to(pictures[0][0].dtype)
     peaks = queries.new_full((len(pictures), *queries.shape[:3], 1), -torch.inf)
