@@ -85,6 +85,7 @@ def extract(
     mine = {name: VideoFile(path) for name, path in my_share(files).items()}
     with progress_bars() as progress:
         failures = dict(gather_object(list(extraction.extract(mine, backbone, progress).items())))
+    state.destroy_process_group()
     if not state.is_main_process:
         return
     unreadable = [{"video": name, "cause": cause} for name, cause in failures.items()]

@@ -49,8 +49,10 @@ export class Controls {
     this.page.change({ steps: [...kept, step], look: { ...this.record.look, ...look } });
   }
 
+  /** While another answer is on its way, the candidates on screen are the last one's, and may not be its. */
   test(answer) {
-    const best = this.results.shownFor(this.record)?.why.answer;
+    const best = this.results.answer.for(askOf(this.record))?.why.answer;
+    if (best === undefined) return;
     this.page.change({ answer: answer === best ? null : answer, look: { ...this.record.look, stage: "answer" } });
   }
 
