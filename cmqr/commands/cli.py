@@ -113,6 +113,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model. For several GPUs or machines: accelerate launch -m cmqr train ..."""
+    from accelerate import PartialState
 
     from cmqr.commands.terminal import print_training
     from cmqr.data.folder import VideoFolder
@@ -131,6 +132,7 @@ def train(
         record = run.train(
             recipe, data, out, resume=resume, parent=parent, progress=progress
         ).config.training
+    PartialState().destroy_process_group()
     if os.environ.get("RANK", "0") == "0":
         (print_json if as_json else print_training)(record | {"checkpoint": str(out)})
 
