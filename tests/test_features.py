@@ -10,9 +10,9 @@ from torch.nn.functional import cosine_similarity
 
 from cmqr import CmqrError, read_video
 from cmqr.data.bank import DiskRows
-from cmqr.features import xclip
+from cmqr.features import encoder, xclip
 from cmqr.features.backbone import Backbone
-from cmqr.features.config import XCLIP, BackboneConfig
+from cmqr.features.config import SIGLIP2, XCLIP, BackboneConfig
 from cmqr.features.encoder import shared_encoder
 from cmqr.features.extraction import extract
 from cmqr.features.pixels import PixelEncoder
@@ -181,6 +181,20 @@ def test_the_fast_x_clip_gives_the_stock_models_features():
             ours.pixels(frames[0], xclip.MEAN, xclip.STD)[None]
         ).pooler_output
         assert cosine_similarity(ours.encode_clips(frames)["motion"].float(), expected) > 0.99
+
+
+def test_the_text_towers_give_the_stock_models_vectors(monkeypatch):
+    monkeypatch.setenv("CMQR_PRECISION", "fp32")
+    monkeypatch.setattr(encoder, "_opened", {})
+    texts = ["a photo of a dog", "a photo of a cockatoo", "a photo", "what is the dog doing"]
+    xclip, siglip = (shared_encoder(name, CPU) for name in (XCLIP, SIGLIP2))
+    with torch.no_grad():
+        padded = xclip.tokenizer(texts, padding=True, return_tensors="pt").input_ids
+        stock = xclip.model.text_projection(xclip.model.text_model(padded).pooler_output)
+        torch.testing.assert_close(torch.cat(xclip.encode_text(texts)), stock, atol=1e-4, rtol=0)
+        padded = siglip.tokenizer(texts, padding="max_length", max_length=64, return_tensors="pt")
+        stock = siglip.model.text_model(padded.input_ids).pooler_output
+        torch.testing.assert_close(torch.cat(siglip.encode_text(texts)), stock, atol=1e-4, rtol=0)
 
 
 def test_no_clip_sees_another_in_the_real_backbones(shipped):

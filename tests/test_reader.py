@@ -67,11 +67,12 @@ def test_pictures_are_encoded_as_transformers_encodes_them(blip):
 
 def test_each_question_scores_answers_as_transformers_does_on_its_own_scene(blip, looked):
     questions, scenes = looked
-    asked = [(0, "red"), (1, "eating dogs"), (1, "red")]
-    _, found, lengths = blip.score(questions, *zip(*asked, strict=True))
+    answers = [("red",), ("eating dogs", "red", "eating")]
+    _, found, lengths = blip.score(questions, answers)
+    asked = [(row, answer) for row, each in enumerate(answers) for answer in each]
     stock = [stock_log_prob(blip, QUESTIONS[row], scenes[row], answer) for row, answer in asked]
     assert found.tolist() == pytest.approx(stock, abs=1e-3)
-    assert lengths.tolist() == [2, 5, 2]
+    assert lengths == [2, 5, 2, 3]
 
 
 def test_the_reader_writes_every_likely_answer_with_its_true_probability(blip, looked):

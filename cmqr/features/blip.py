@@ -20,11 +20,14 @@ from torch.nn.utils.rnn import pad_sequence
 
 from cmqr.features.int8 import project
 from cmqr.features.pretrained import Pretrained
+from cmqr.features.token_tree import TokenTree
+from cmqr.features.towers import join_heads, split_heads, through
 
 MEAN, STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 LIKELY = 0.03
 """The reader writes every answer that it finds at least this likely."""
 LONGEST_ANSWER = 8
+ALL = slice(None)
 
 Memory = list[tuple[Tensor, Tensor]]
 """Each layer's keys and values, as [..., head, position, width]."""
@@ -62,12 +65,7 @@ class Blip(Pretrained):
         vision = self.model.vision_model
         pixels = self.pixels(picture[None], MEAN, STD, size).to(self.dtype)
         tokens = vision.embeddings(pixels, interpolate_pos_encoding=True)
-        for layer in vision.encoder.layers:
-            parts = layer.self_attn.qkv(layer.layer_norm1(tokens)).chunk(3, -1)
-            attended = self.attend(*(_split(part, layer.self_attn.num_heads) for part in parts))
-            tokens += layer.self_attn.projection(_join(attended))
-            tokens += layer.mlp(layer.layer_norm2(tokens))
-        return vision.post_layernorm(tokens)[0]
+        return vision.post_layernorm(through(vision.encoder.layers, tokens, self.attend))[0]
 
     def remember(self, patches: Float[Tensor, "patch width"]) -> Memory:
         return self._memory(self.encoder, patches.to(self.device, self.dtype), self.attention_dtype)
@@ -111,8 +109,8 @@ class Blip(Pretrained):
 
     def write(
         self, questions: Questions
-    ) -> tuple[Float[Tensor, "batch width"], list[list[tuple[str, float]]]]:
-        """The decoder's first state, and each row's likely answers with their log-probabilities.
+    ) -> tuple[Float[Tensor, "batch state"], list[list[tuple[str, float]]]]:
+        """The first states, and each row's likely answers with their log-probabilities.
 
         A row's likeliest beginning is always finished, so every row has an answer.
         """
@@ -122,10 +120,15 @@ class Blip(Pretrained):
         ids, past = torch.full((count, 1), self.start, device=self.device), None
         greedy = torch.ones(count, dtype=torch.bool, device=self.device)
         for step in range(LONGEST_ANSWER + 1):
-            states, past = self._decode(ids[:, -1:], questions, rows, past)
-            scores = totals[:, None] + self.logits(states[:, 0]).log_softmax(-1)
+            place = torch.full((1, 1), step, device=self.device)
+            states, past = self._decode(
+                ids[:, -1:], place, None, questions, rows if step else ALL, past
+            )
+            logits = self._logits(states[:, 0])
+            scores = logits.log_softmax(-1).add_(totals[:, None])
             if step == 0:
-                first, scores[:, self.end] = states[:, 0], -torch.inf
+                first = self._states(states[:, 0], logits, questions)
+                scores[:, self.end] = -torch.inf
             best = scores.argmax(1) if step < LONGEST_ANSWER else torch.full_like(rows, self.end)
             kept = (scores >= math.log(LIKELY)) & (step < LONGEST_ANSWER)
             kept[greedy, best[greedy]] = True
@@ -141,18 +144,47 @@ class Blip(Pretrained):
             rows, totals = rows[parents], scores[parents, piece]
             ids = torch.cat([ids[parents], piece[:, None]], dim=1)
             past = [(keys[parents], values[parents]) for keys, values in past]
-        return first.float(), [sorted(each, key=lambda pair: -pair[1]) for each in found]
+        return first, [sorted(each, key=lambda pair: -pair[1]) for each in found]
 
     def score(
-        self, questions: Questions, rows: Sequence[int], answers: Sequence[str]
-    ) -> tuple[Float[Tensor, "answer width"], Float[Tensor, " answer"], Int[Tensor, " answer"]]:
-        """For each answer to its row's question: the first state, log-probability and length."""
-        ids, present = self._padded([[self.start, *each[1:]] for each in self.pieces(answers)])
-        states, _ = self._decode(ids[:, :-1], questions, torch.tensor(rows, device=self.device))
-        each = self.logits(states).log_softmax(-1).gather(2, ids[:, 1:, None])[..., 0]
-        return states[:, 0].float(), (each * present[:, 1:]).sum(1), present.sum(1) - 1
+        self, questions: Questions, answers: Sequence[tuple[str, ...]]
+    ) -> tuple[Float[Tensor, "batch state"], Float[Tensor, " answer"], list[int]]:
+        """The first states, then the log-probability and length of each row's answers in turn."""
+        spelt = {each: [ids[1:] for ids in self.pieces(each)] for each in set(answers)}
+        grown = {
+            each: TokenTree.of([[self.start, *ids[:-1]] for ids in spelt[each]], self.device)
+            for each in spelt
+        }
+        trees = [grown[each] for each in answers]
+        pieces = pad_sequence([tree.pieces for tree in trees], batch_first=True)
+        places = pad_sequence([tree.places for tree in trees], batch_first=True)
+        sees = torch.eye(pieces.shape[1], device=self.device).bool().repeat(len(trees), 1, 1, 1)
+        for row, tree in zip(sees, trees, strict=True):
+            row[0, : len(tree.sees), : len(tree.sees)] = tree.sees
+        states, _ = self._decode(pieces, places, sees, questions)
+        logits = self._logits(states)
+        first, log_probs = (
+            self._states(states[:, 0], logits[:, 0], questions),
+            logits.log_softmax(-1),
+        )
 
-    def logits(self, states: Float[Tensor, "*rows width"]) -> Float[Tensor, "*rows piece"]:
+        texts = [
+            [(row, token, piece) for token, piece in zip(path, ids, strict=True)]
+            for row, each in enumerate(answers)
+            for path, ids in zip(grown[each].paths, spelt[each], strict=True)
+        ]
+        steps = pad_sequence([torch.tensor(each) for each in texts], True, -1).to(self.device)
+        totals = torch.where(steps[..., 0] < 0, 0, log_probs[steps.unbind(-1)]).sum(1)
+        return first, totals.cpu(), [len(each) for each in texts]
+
+    def _states(
+        self, first: Tensor, logits: Tensor, questions: Questions
+    ) -> Float[Tensor, "batch state"]:
+        """The decoder's first state, the question's mean state, and the first softmax's log sum."""
+        total = logits.logsumexp(-1, keepdim=True)
+        return torch.cat([first.float(), questions.mean, total], dim=1).cpu()
+
+    def _logits(self, states: Float[Tensor, "*rows width"]) -> Float[Tensor, "*rows piece"]:
         return self.predictions.decoder(states.to(self.dtype)).float()
 
     def encode_text(self, texts: Sequence[str]) -> list[Tensor]:
@@ -165,19 +197,21 @@ class Blip(Pretrained):
         )
 
     def _decode(
-        self, ids: Tensor, questions: Questions, rows: Tensor, past: Memory | None = None
+        self,
+        pieces: Int[Tensor, "row token"],
+        places: Int[Tensor, "#row token"],
+        sees: Bool[Tensor, "row 1 token token"] | None,
+        questions: Questions,
+        rows: Int[Tensor, " row"] | slice = ALL,
+        past: Memory | None = None,
     ) -> tuple[Tensor, Memory]:
-        before, count = past[0][0].shape[2] if past else 0, ids.shape[1]
-        positions = torch.arange(before, before + count, device=self.device)[None]
-        tokens = self.decoder.embeddings(input_ids=ids, position_ids=positions)
-        earlier = torch.ones(count, before + count, dtype=torch.bool, device=self.device)
-        seen = []
+        """`rows` gives each row's question."""
+        tokens = self.decoder.embeddings(input_ids=pieces, position_ids=places)
+        present, seen = questions.present[rows], []
         for number, layer in enumerate(self.decoder.encoder.layer):
             keys, values = (part[rows] for part in questions.memory[number])
-            across = partial(attention, key=keys, value=values, attn_mask=questions.present[rows])
-            tokens, own = self._layer(
-                layer, tokens, earlier.tril(before), across, past[number] if past else None
-            )
+            across = partial(attention, key=keys, value=values, attn_mask=present)
+            tokens, own = self._layer(layer, tokens, sees, across, past[number] if past else None)
             seen.append(own)
         return self.predictions.transform(tokens), seen
 
@@ -185,40 +219,34 @@ class Blip(Pretrained):
         self,
         layer: Any,
         tokens: Tensor,
-        mask: Tensor,
+        mask: Tensor | None,
         across: Callable[[Tensor], Tensor],
         past: tuple[Tensor, Tensor] | None = None,
     ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
         """Self-attention, cross-attention and the MLP. Also returns its own keys and values."""
         own, cross = layer.attention, layer.crossattention
         queries, keys, values = (
-            _split(part, self.heads)
+            split_heads(part, self.heads)
             for part in project(tokens, own.self.query, own.self.key, own.self.value)
         )
         if past is not None:
             keys, values = torch.cat([past[0], keys], 2), torch.cat([past[1], values], 2)
-        tokens = own.output(_join(attention(queries, keys, values, mask)), tokens)
-        tokens = cross.output(_join(across(_split(cross.self.query(tokens), self.heads))), tokens)
+        tokens = own.output(join_heads(attention(queries, keys, values, mask)), tokens)
+        tokens = cross.output(
+            join_heads(across(split_heads(cross.self.query(tokens), self.heads))), tokens
+        )
         return layer.output(layer.intermediate(tokens), tokens), (keys, values)
 
     def _memory(self, model: Any, context: Tensor, dtype: torch.dtype) -> Memory:
         attentions = (layer.crossattention.self for layer in model.encoder.layer)
         parts = project(context, *(one for each in attentions for one in (each.key, each.value)))
-        heads = [_split(part, self.heads).to(dtype).contiguous() for part in parts]
+        heads = [split_heads(part, self.heads).to(dtype).contiguous() for part in parts]
         return list(zip(heads[::2], heads[1::2], strict=True))
 
     def _padded(self, pieces: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
         ids = pad_sequence([torch.tensor(each) for each in pieces], batch_first=True)
         present = torch.arange(ids.shape[1]) < torch.tensor([[len(each)] for each in pieces])
         return ids.to(self.device), present.to(self.device)
-
-
-def _split(tokens: Tensor, heads: int) -> Tensor:
-    return tokens.unflatten(-1, (heads, -1)).transpose(-2, -3)
-
-
-def _join(heads: Tensor) -> Tensor:
-    return heads.transpose(-2, -3).flatten(-2)
 
 
 def _attend_to_scenes(

@@ -6,7 +6,7 @@ each channel over its block and leaves their product as it was. That needs no sa
 """
 
 from collections.abc import Callable, Mapping
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any, cast
 
 import torch
@@ -19,10 +19,11 @@ FORMAT = 1
 BLOCK = 32
 HADAMARD = reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * (BLOCK.bit_length() - 1))
 FEW_BLOCKS = 4096
-"""oneDNN can be the faster for a picture, and takes too long to start for a sentence."""
+"""For a sentence, starting each operation is the cost. For a picture, it is the memory moved."""
 LARGEST_WEIGHT = 64
 """Seven bits. With eight, AVX2 overflows the 16 bits in which it adds two products."""
 ZERO = 128
+STEPS = torch.tensor(ZERO - 1.0)
 PARTS = ("weights", "scale", "offset")
 
 Rounded = tuple[UInt8[Tensor, "token width"], Float[Tensor, "token 1"]]
@@ -33,23 +34,30 @@ def _turned(rows: Tensor) -> tuple[Float[Tensor, "row width"], Float[Tensor, "ro
     """The rows after the turn, and the largest size in each."""
     if lacking := -rows.shape[-1] % BLOCK:
         rows = pad(rows, (0, lacking))
-    blocks = rows.detach().reshape(-1, BLOCK)
-    if len(blocks) < FEW_BLOCKS:
-        turned = blocks @ HADAMARD
+    blocks, width = rows.detach().reshape(-1, BLOCK), rows.shape[-1]
+    if blocks.shape[0] < FEW_BLOCKS:
+        turned = blocks.mm(HADAMARD).view(-1, width)
+        largest = turned.abs().amax(1, keepdim=True)
     else:
         turned = torch.ops.mkldnn._linear_pointwise(blocks, HADAMARD, None, "none", [], "")
-    turned = turned.view(-1, rows.shape[-1])
-    largest = torch.maximum(turned.amax(1, keepdim=True), -turned.amin(1, keepdim=True))
+        turned = turned.view(-1, width)
+        largest = torch.maximum(turned.amax(1, keepdim=True), -turned.amin(1, keepdim=True))
     return turned, largest.clamp_(min=1e-20)
+
+
+@cache
+def _zeros(width: int) -> Float[Tensor, " width"]:
+    """With half a step, since the cast rounds down. Only a whole row has a vector kernel."""
+    return torch.full((width,), ZERO + 0.5)
 
 
 def _round_tokens(tokens: Tensor) -> Rounded:
     """Each token has a step of its own, so that no token's rounding depends on another."""
     turned, largest = _turned(tokens)
-    step = largest / (ZERO - 1)
-    # A whole row of offsets, and the way through int32, are what torch has vector kernels for.
-    torch.addcmul(torch.full(turned.shape[1:], ZERO + 0.5), turned, 1 / step, out=turned)
-    return turned.int().to(torch.uint8), step
+    step = largest.div_(STEPS)
+    torch.addcdiv(_zeros(turned.shape[1]), turned, step, out=turned)
+    # The cast straight to bytes has no vector kernel.
+    return turned.short().byte(), step
 
 
 def round_weights(weights: Mapping[str, Float[Tensor, "outputs inputs"]]) -> dict[str, Tensor]:
@@ -74,7 +82,7 @@ class Matrix:
 
     def times(self, tokens: Rounded, bias: Tensor | None = None) -> Float[Tensor, "token outputs"]:
         whole, step = tokens
-        found = torch.ops.onednn.qlinear_pointwise(
+        found = torch.ops.onednn.qlinear_pointwise.default(
             whole, 1.0, 0, *self._weights, self._offset, 1.0, 0, torch.float32, "none", [], ""
         )
         return found.mul_(step) if bias is None else torch.addcmul(bias, found, step, out=found)

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -15,6 +16,7 @@ from cmqr.features.store_v1 import TextStoreV1
 from cmqr.features.text_store import TextStore
 from cmqr.support.errors import CmqrError
 from cmqr.support.progress import Progress, silent, while_wanted
+from cmqr.support.recent import Recent
 from cmqr.support.text import split_words
 
 BATCH = 32
@@ -23,10 +25,10 @@ FIRST_EMOJI = 0x2600
 
 
 class Language:
-    """`keep` is for data sets: their texts are encoded in batches, and stored on disk.
+    """`keep` is for data sets: their texts are encoded together, and stored on disk.
 
-    A vector's last bits depend on its batch. So what a person asks is encoded a text at a time,
-    and is never taken from that store: the same question always gets the same vectors.
+    A vector's last bits depend on its batch. So each question that a person asks is a batch of its
+    own, and is never taken from that store: the same question always gets the same vectors.
     """
 
     def __init__(self, lineup: Lineup, root: Path, run: Path | None) -> None:
@@ -42,20 +44,23 @@ class Language:
             name: [] if name in config.revisions else [TextStoreV1(root, name)]
             for name in config.textual
         }
-        self._recent: dict[str, dict[str, Tensor]] = {name: {} for name in config.textual}
+        self._recent = Recent[dict[str, Tensor]](RECENT)
 
     def questions(
         self, questions: Sequence[Sequence[str]], keep: bool = False, progress: Progress = silent
     ) -> Text:
         """Encodes questions, each given as its words."""
-        vectors = self._fetch(self._needs(questions, ()), keep, progress)
-        sentences = [" ".join(words) for words in questions]
-        first = vectors[self.config.textual[0]]
-        if self.config.aligned:
-            words = [torch.cat([first[_caption(word)] for word in each]) for each in questions]
-        else:
-            words = [first[sentence][1:] for sentence in sentences]
-        return Text.pad(words, _whole(vectors, sentences))
+        words, wholes = [], []
+        for batch in [questions] if keep else [[each] for each in questions]:
+            vectors = self._fetch(self._needs(batch, ()), keep, progress)
+            sentences = [" ".join(each) for each in batch]
+            first = vectors[self.config.textual[0]]
+            if self.config.aligned:
+                words += [torch.cat([first[_caption(word)] for word in each]) for each in batch]
+            else:
+                words += [first[sentence][1:] for sentence in sentences]
+            wholes.append(_whole(vectors, sentences))
+        return Text.pad(words, torch.cat(wholes))
 
     def answers(
         self, answers: Sequence[str], keep: bool = False, progress: Progress = silent
@@ -97,7 +102,11 @@ class Language:
     def _fetch(
         self, needs: dict[str, set[str]], keep: bool, progress: Progress
     ) -> dict[str, dict[str, Tensor]]:
-        return {name: self._vectors(name, texts, keep, progress) for name, texts in needs.items()}
+        found = {}
+        for name, texts in needs.items():
+            encode = partial(self._vectors, name, texts, keep, progress)
+            found[name] = encode() if keep else self._recent.get((name, frozenset(texts)), encode)
+        return found
 
     def _cache(self, name: str) -> TextStore:
         return TextStore(self.root, self._lineup.filed(name, name), cached=True)
@@ -106,24 +115,18 @@ class Language:
     def _vectors(
         self, name: str, texts: set[str], keep: bool, progress: Progress
     ) -> dict[str, Tensor]:
-        recent = self._recent[name]
-        found = {} if keep else {t: v for t in texts if (v := recent.get(t)) is not None}
+        found: dict[str, Tensor] = {}
         for store in self._saved[name] + ([self._cache(name), *self._older[name]] if keep else []):
             found |= store.read_vectors(list(texts - found.keys()))
         missing = sorted(texts - found.keys(), key=lambda text: (len(text), text))
-        size = BATCH if keep else 1
-        for start in while_wanted(range(0, len(missing), size)):
-            batch = missing[start : start + size]
+        for start in while_wanted(range(0, len(missing), BATCH)):
+            batch = missing[start : start + BATCH]
             encoded = self._lineup.encoder(name).encode_text(batch)
             fresh = {text: unit(rows).half() for text, rows in zip(batch, encoded, strict=True)}
             if keep:
                 self._cache(name).write_vectors(fresh)
             found |= fresh
             progress(f"Encoding text with {name}", start + len(batch), len(missing))
-        if not keep:
-            if len(recent) > RECENT:
-                recent.clear()
-            recent.update(found)
         return found
 
 

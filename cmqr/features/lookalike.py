@@ -14,6 +14,11 @@ CELL, MOST_CHANGE = 4, 8
 
 
 def look_alike(first: UInt8[np.ndarray, "frame height width 3"], second: np.ndarray) -> bool:
+    # Nearly every pair differs somewhere along the top, which is far less to compare.
+    return all(_alike(first[:, :rows], second[:, :rows]) for rows in (4 * CELL, None))
+
+
+def _alike(first: np.ndarray, second: np.ndarray) -> bool:
     change = (torch.from_numpy(first).float() - torch.from_numpy(second)).abs()
     return bool(avg_pool2d(change.permute(0, 3, 1, 2), CELL, ceil_mode=True).max() <= MOST_CHANGE)
 

@@ -12,34 +12,13 @@ from cmqr.features import int8
 from cmqr.features.encoder import Encoder
 from cmqr.features.int8_store import Direction, Int8Store, Matrices
 from cmqr.features.kinds import incomplete
+from cmqr.features.towers import Attend, in_two_products, use_fast_activation
 from cmqr.support.hardware import fast_dtype, reuse_freed_memory
 from cmqr.support.hub import model_folder, tokenizer_folder, vocabulary_files, weight_files
 from cmqr.support.recent import Recent
 
 FEWEST_PIECES = 0.9
 """The share of a model's word pieces that its tokenizer must know. A model may have spare ones."""
-
-
-def _two_products(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-    """On a CPU the fused kernel does not use bf16 instructions, and two plain products do."""
-    scores = (queries * queries.shape[-1] ** -0.5).bfloat16() @ keys.bfloat16().mT
-    return (scores.softmax(-1) @ values.bfloat16()).to(queries.dtype)
-
-
-def _plain_attention(
-    module: object, query: Tensor, key: Tensor, value: Tensor, mask: None, **_: object
-) -> tuple[Tensor, None]:
-    return _two_products(query, key, value).transpose(1, 2), None
-
-
-transformers.AttentionInterface.register("cmqr-plain", _plain_attention)
-
-
-def _use_exact_gelu(tower: Any) -> None:
-    """It is six times as fast on a CPU as the tanh form, and the two differ by less than 0.001."""
-    if tower.config.hidden_act == "gelu_pytorch_tanh":
-        for layer in tower.encoder.layers:
-            layer.mlp.activation_fn = torch.nn.GELU()
 
 
 class Pretrained(Encoder):
@@ -61,23 +40,18 @@ class Pretrained(Encoder):
         transformers.logging.set_verbosity_error()
         self.attention_dtype = fast_dtype(self.device)
         self.dtype = torch.float32 if self.int8 else self.attention_dtype
-        self.unfused = (self.device.type, self.attention_dtype) == ("cpu", torch.bfloat16)
+        unfused = (self.device.type, self.attention_dtype) == ("cpu", torch.bfloat16)
         model = self._load().to(self.device).eval().requires_grad_(False)
         if self.int8:
             stored = partial(Int8Store(self.name, self.revision).matrices, make=self._round)
             transposed = partial(Recent[Matrices](1).get, (), partial(stored, "backward"))
             int8.install(model, stored("forward"), transposed)
-        if hasattr(model, "vision_model"):
-            if self.unfused:
-                model.vision_model.config._attn_implementation = "cmqr-plain"
-            if self.unfused or self.int8:
-                _use_exact_gelu(model.vision_model)
+        if unfused or self.int8:
+            for tower in {"vision_model", "text_model"} & dict(model.named_children()).keys():
+                use_fast_activation(getattr(model, tower))
         self.model: Any = model
-
-    def attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        self.attend: Attend = in_two_products if unfused else scaled_dot_product_attention
         """Among a picture's patches."""
-        attention = _two_products if self.unfused else scaled_dot_product_attention
-        return attention(queries, keys, values)
 
     @cached_property
     def tokenizer(self) -> Any:

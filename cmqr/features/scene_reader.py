@@ -150,9 +150,8 @@ class SceneReader:
         questions = self.model.look([prompt.words for prompt in prompts], scenes, memories)
         if prompts[0].options:
             return self._scored(questions, [prompt.options for prompt in prompts], True)
-        first, written = self.model.write(questions)
         responses = []
-        for state, found in zip(self._states(first, questions), written, strict=True):
+        for state, found in zip(*self.model.write(questions), strict=True):
             answers, log_probs = zip(*found[:WRITTEN], strict=True)
             lengths = [len(each) - 1.0 for each in self.model.pieces(answers)]
             responses.append(Response(state, answers, *map(torch.tensor, (log_probs, lengths))))
@@ -162,16 +161,10 @@ class SceneReader:
         self, questions: "Questions", answers: Sequence[tuple[str, ...]], typed: bool
     ) -> list[Response]:
         sizes = [len(each) for each in answers]
-        rows = [row for row, size in enumerate(sizes) for _ in range(size)]
-        texts = [phrase(answer) if typed else answer for each in answers for answer in each]
-        first, log_probs, lengths = self.model.score(questions, rows, texts)
-        states = self._states(torch.stack([each[0] for each in first.split(sizes)]), questions)
-        parts = states, answers, log_probs.cpu().split(sizes), lengths.cpu().float().split(sizes)
+        texts = [tuple(map(phrase, each)) for each in answers] if typed else answers
+        states, log_probs, lengths = self.model.score(questions, texts)
+        parts = states, answers, log_probs.split(sizes), torch.tensor(lengths).float().split(sizes)
         return [Response(*row) for row in zip(*parts, strict=True)]
-
-    def _states(self, first: Tensor, questions: "Questions") -> Tensor:
-        total = self.model.logits(first).logsumexp(-1, keepdim=True)
-        return torch.cat([first, questions.mean, total], dim=1).cpu()
 
     def _memory(self, picture: bytes, keep: bool) -> "Memory":
         return self._memories.get(

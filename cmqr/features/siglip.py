@@ -9,9 +9,11 @@ from jaxtyping import Float, UInt8
 from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 from torch.nn.functional import linear
+from torch.nn.functional import scaled_dot_product_attention as attention
 
 from cmqr.features.kinds import incomplete
 from cmqr.features.pretrained import Pretrained
+from cmqr.features.towers import attended, fed_forward, through
 from cmqr.support.hub import tokenizer_folder
 
 MEAN = STD = (0.5, 0.5, 0.5)
@@ -24,7 +26,9 @@ class Siglip(Pretrained):
         pixels = self.pixels(frames, MEAN, STD, size).to(self.dtype)
         vision = self.model.vision_model
         embedded = vision.embeddings(pixels, interpolate_pos_encoding=size is not None)
-        tokens = vision.post_layernorm(vision.encoder(embedded.contiguous()).last_hidden_state)
+        tokens = vision.post_layernorm(
+            through(vision.encoder.layers, embedded.contiguous(), self.attend)
+        )
         # The head puts tokens first. Unless they lie that way, it copies its weights for each one.
         found = {"key_frame": vision.head(tokens.transpose(0, 1).contiguous().transpose(0, 1))}
         return found | ({"key_regions": _region_readout(vision.head, tokens)} if regions else {})
@@ -35,7 +39,11 @@ class Siglip(Pretrained):
         self.refuse_overlong(texts, ids, length)
         # SigLIP attends to its padding and reads the last position; less padding ruins the vector.
         padded = torch.tensor([[*each, *[pad] * (length - len(each))] for each in ids])
-        return list(self.model.text_model(padded.to(self.device)).pooler_output[:, None])
+        text = self.model.text_model
+        *early, last = text.encoder.layers
+        tokens = through(early, text.embeddings(padded.to(self.device)), attention)
+        ends = fed_forward(last, (tokens + attended(last, tokens, attention))[:, -1:])
+        return list(text.head(text.final_layer_norm(ends)))
 
     def _pieces(self, texts: Sequence[str]) -> tuple[list[list[int]], int]:
         """Each text's word pieces with its end mark, and the piece that pads."""

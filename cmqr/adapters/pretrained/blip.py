@@ -48,7 +48,7 @@ class BlipVqa:
         return self._log_probs(frames, question, [phrase(each) for each in answers]).cpu().numpy()
 
     def _log_probs(self, frames: Frames, question: str, answers: list[str]) -> torch.Tensor:
-        return self.model.score(self._look(frames, question), [0] * len(answers), answers)[1]
+        return self.model.score(self._look(frames, question), [tuple(answers)])[1]
 
     def _look(self, frames: Frames, question: str) -> Questions:
         def look() -> Questions:
