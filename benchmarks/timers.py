@@ -300,7 +300,7 @@ def page(folder):
 
             def ask(question, pausing):
                 if pausing:
-                    tab.fill("#question", f"so {question}")
+                    tab.fill("#question", question)
                 else:
                     tab.evaluate("text => question.value = text", question)
                 return clicked("#ask .primary")
@@ -308,8 +308,8 @@ def page(folder):
             time.sleep(8)
             seconds = {
                 "upload": [upload(path) for path in copies(folder, "small")],
-                "question": [ask(question, False) for question in NEW_QUESTIONS],
-                "paused": [ask(question, True) for question in NEW_QUESTIONS],
+                "question": [ask(question, False) for question in NEW_QUESTIONS[:7]],
+                "paused": [ask(question, True) for question in NEW_QUESTIONS[7:14]],
                 "word": [clicked(f"[data-key='word {n}']") for n in range(5)],
                 "intervention": [clicked(f"[data-key='drop {n}']") for n in range(5)],
             }

@@ -170,8 +170,11 @@ def site(
         str, typer.Option(help="A shipped name, a folder or a Hub id.")
     ] = "default",
     exact: Annotated[
-        bool, typer.Option("--exact", help="Read each scene alone, as the app does. It is slower.")
-    ] = False,
+        bool,
+        typer.Option(
+            "--exact/--draft", help="A draft is quicker, and rounds a little unlike the app."
+        ),
+    ] = True,
     source: Annotated[
         str | None, typer.Option(help="The repository's address, for visitors who want the app.")
     ] = None,

@@ -34,7 +34,7 @@ jobs:
         run: |
           own=()
           if [ -f class/questions.csv ]; then own=(--questions class/questions.csv --videos class); fi
-          cmqr site build/site --exact --source "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "${own[@]}"
+          cmqr site build/site --source "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "${own[@]}"
       - uses: actions/upload-pages-artifact@v3
         with:
           path: build/site

@@ -52,7 +52,7 @@ def site(reading, planted, video, photo, tmp_path_factory):
     folder = served / "any" / "folder"
     given = folder, planted / "reading", questions, [own], LESSONS
     with ThreadPoolExecutor() as apart:  # Playwright has this thread's event loop.
-        apart.submit(build, *given, exact=True, source=SOURCE).result()
+        apart.submit(build, *given, source=SOURCE).result()
     shutil.rmtree(own)
     with file_server(served) as address:
         yield f"{address}/any/folder/"

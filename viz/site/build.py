@@ -33,7 +33,7 @@ def build_site(
     videos: Sequence[Path] = (),
     *,
     shipped_examples: bool = True,
-    exact: bool = False,
+    exact: bool = True,
     source: str | None = None,
     progress: Progress = silent,
 ) -> None:

@@ -48,7 +48,7 @@ class Sweep:
     Together is several times as quick, and a response's last bits then depend on its company.
     """
 
-    def __init__(self, model: NetworkExplainer, point: Datapoint, exact: bool = False) -> None:
+    def __init__(self, model: NetworkExplainer, point: Datapoint, exact: bool) -> None:
         parts = {each.name: getattr(point.probe, each.name) for each in fields(NetworkProbe)}
         self.model, self.point = model, replace(point, probe=SweptProbe(**parts, exact=exact))
         if own := self.point.probe.prompt:
