@@ -187,6 +187,7 @@ def test_the_text_towers_give_the_stock_models_vectors(monkeypatch):
     monkeypatch.setenv("CMQR_PRECISION", "fp32")
     monkeypatch.setattr(encoder, "_opened", {})
     texts = ["a photo of a dog", "a photo of a cockatoo", "a photo", "what is the dog doing"]
+    texts += ["a red " * 25, "the blue " * 25]
     xclip, siglip = (shared_encoder(name, CPU) for name in (XCLIP, SIGLIP2))
     with torch.no_grad():
         padded = xclip.tokenizer(texts, padding=True, return_tensors="pt").input_ids

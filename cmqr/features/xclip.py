@@ -45,7 +45,8 @@ class XClip(Pretrained):
         ids = self.tokenizer(list(texts)).input_ids
         self.refuse_overlong(texts, ids, self.model.config.text_config.max_position_embeddings)
         text, tree = self.model.text_model, TokenTree.of(ids, self.device)
-        tokens = text.embeddings(tree.pieces[None], tree.places[None])
+        # As a column, since transformers refuses a row that is longer than a text may be.
+        tokens = text.embeddings(tree.pieces[:, None], tree.places[:, None]).transpose(0, 1)
         tokens = through(text.encoder.layers, tokens, partial(attention, attn_mask=tree.sees))
         # A text is read at its end mark, which is the highest piece.
         ends = [path[each.index(max(each))] for each, path in zip(ids, tree.paths, strict=True)]
