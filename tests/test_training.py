@@ -251,3 +251,6 @@ def test_everyday_questions_pair_each_yes_with_a_no_and_trust_no_denial():
         ("c", "bird"),
     }
     assert not any("cat" in q.words for q in derived)
+    either = [q for q in derived if "or" in q.words]
+    assert [(q.video, q.answer) for q in either] == [("a", "dog"), ("c", "bird")]
+    assert all({"dog", "bird"} <= set(q.words) for q in either)
