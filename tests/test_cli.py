@@ -249,3 +249,10 @@ def test_help_loads_no_heavy_library():
         ).stdout
         == "\n"
     )
+
+
+def test_printing_an_explanation_loads_no_statistics_library():
+    script = "import sys, viz.figures.text; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "cmqr.commands.terminal" in loaded
+    assert {"pandas", "scipy", "matplotlib", "gradio"}.isdisjoint(loaded)

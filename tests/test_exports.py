@@ -15,9 +15,9 @@ from PIL import Image
 import viz
 from cmqr import CmqrError, Explanation, read_video
 from cmqr.commands.terminal import print_tables
-from cmqr.evaluation.tables import Table
 from cmqr.support.printable import printable
 from cmqr.support.progress import Abandoned, abandoned_when
+from cmqr.support.tables import Table
 from tests.planted import write_video
 from viz import web
 from viz.figures.exports import FORMS

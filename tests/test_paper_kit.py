@@ -9,7 +9,7 @@ import cmqr
 import viz
 from cmqr import CmqrError
 from cmqr.evaluation.latex import to_latex
-from cmqr.evaluation.tables import Table
+from cmqr.support.tables import Table
 from tests.black_boxes import CLIP, QUESTION, names_colours, sees_red, write_video
 from tests.planted import COLOUR, data, facts
 

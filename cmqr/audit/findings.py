@@ -10,7 +10,8 @@ from pydantic import TypeAdapter
 
 from cmqr.evaluation.intervals import Estimate, mean, share
 from cmqr.evaluation.latex import UNDER, to_latex
-from cmqr.evaluation.tables import Table, set_apart
+from cmqr.evaluation.tables import set_apart
+from cmqr.support.tables import Table
 
 ABOUT = (
     "checkpoint",

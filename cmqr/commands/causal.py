@@ -6,9 +6,9 @@ from typing import Any
 
 from cmqr.commands.terminal import print_tables, print_unreadable
 from cmqr.data.folder import VideoFolder
-from cmqr.evaluation.tables import Table
 from cmqr.explain.adjustment import Adjustment
 from cmqr.support.errors import CmqrError
+from cmqr.support.tables import Table
 from cmqr.video import VideoFile
 
 

@@ -6,8 +6,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 
-from cmqr.evaluation.tables import Table, evaluation_tables, unreadable_table
 from cmqr.support.printable import printable, printable_lines
+from cmqr.support.tables import Table, unreadable_table
 
 if TYPE_CHECKING:
     from cmqr.audit import Audit
@@ -28,6 +28,8 @@ def print_tables(*tables: Table) -> None:
 
 
 def print_evaluation(summary: dict[str, Any]) -> None:
+    from cmqr.evaluation.tables import evaluation_tables
+
     print_tables(*evaluation_tables(summary))
 
 

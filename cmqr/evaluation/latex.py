@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from cmqr.evaluation.tables import Table
 from cmqr.support.printable import printable
+from cmqr.support.tables import Table
 
 ESCAPES = str.maketrans(
     {mark: "\\" + mark for mark in "&%$#_{}"}

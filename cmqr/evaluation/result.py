@@ -11,11 +11,12 @@ import pandas as pd
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.latex import to_latex
 from cmqr.evaluation.run import Run
-from cmqr.evaluation.tables import Table, evaluation_tables, summary_notes
+from cmqr.evaluation.tables import evaluation_tables, summary_notes
 from cmqr.explain.case import Case, ModelAnswer
 from cmqr.explain.explainer import Explainer
 from cmqr.support.display import notebook_html
 from cmqr.support.errors import CmqrError
+from cmqr.support.tables import Table
 from cmqr.video import Sampling, Source
 
 

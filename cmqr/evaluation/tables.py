@@ -1,11 +1,11 @@
 """Evaluations as rows of text, for the terminal and for reports alike."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from cmqr.evaluation.intervals import FEWEST_VIDEOS, Estimate
 from cmqr.evaluation.scoring import RULES
+from cmqr.support.tables import Table, unreadable_table
 
 TERMINAL_ROWS = 24
 SLICE_NOTES = {
@@ -13,15 +13,6 @@ SLICE_NOTES = {
     "answer list": "Whether a right answer is in the list that the model was trained with.",
     "caution": "What the model said of its own answer. One answer can have several cautions.",
 }
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    columns: tuple[str, ...]
-    rows: Sequence[tuple[str, ...]]
-    note: str = ""
-    shortened: bool = False
 
 
 def _counted(count: int, noun: str) -> str:
@@ -83,12 +74,6 @@ def summary_notes(summary: dict[str, Any]) -> list[str]:
 def p_text(p: float) -> str:
     """Rounded down, so that a p which is under 0.05 never reads as 0.050."""
     return "p < 0.001" if p < 0.001 else f"p = {int(p * 1000) / 1000:.3f}"
-
-
-def unreadable_table(unreadable: list[dict[str, Any]]) -> Table:
-    return Table(
-        "Missing or unreadable", ("video", "cause"), [(e["video"], e["cause"]) for e in unreadable]
-    )
 
 
 class SliceColumns:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cmqr.audit.findings import Audit, audit_table
-from cmqr.evaluation.tables import TERMINAL_ROWS, Table, evaluation_tables, unreadable_table
+from cmqr.evaluation.tables import TERMINAL_ROWS, evaluation_tables
+from cmqr.support.tables import Table, unreadable_table
 from viz import web
 from viz.figures.charts import audit as audit_charts
 from viz.figures.charts.chart import Chart

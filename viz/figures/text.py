@@ -7,9 +7,9 @@ import numpy as np
 
 from cmqr import Explanation
 from cmqr.commands.terminal import print_tables
-from cmqr.evaluation.tables import Table
 from cmqr.explain.explanation import Search
 from cmqr.explain.wording import clock
+from cmqr.support.tables import Table
 from viz.figures.cleaning import cleaned
 
 LEVELS = "▁▂▃▄▅▆▇█"
