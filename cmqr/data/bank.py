@@ -1,13 +1,16 @@
 """Packs a data set's features into memory-mapped tables, from which a batch is one lookup."""
 
 import tempfile
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+import weakref
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
-from jaxtyping import Int
+from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from cmqr.features.language import Language
@@ -16,6 +19,9 @@ from cmqr.support.errors import CmqrError
 from cmqr.support.progress import Progress
 
 CHUNK = 4096
+PADDING = -1
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 def on_device(array: np.ndarray, device: torch.device) -> Tensor:
@@ -47,11 +53,12 @@ class DiskRows:
         with _writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
             self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
         self._rows: Tensor | None = None
 
     def append(self, rows: Tensor) -> int:
         """Returns the first new row's number."""
-        self.shape = rows.shape[1:]
+        self.shape, self._rows = rows.shape[1:], None
         data = rows.to(self.dtype).contiguous().view(torch.uint8).numpy().ravel().data
         with _writing(self.folder):
             while data:
@@ -61,8 +68,7 @@ class DiskRows:
 
     def take(self, index: Int[np.ndarray, "..."], dtype: torch.dtype = torch.float32) -> Tensor:
         if self._rows is None:
-            with self._file:
-                self._rows = torch.from_numpy(np.memmap(self._file, mode="r+")).view(self.count, -1)
+            self._rows = torch.from_numpy(np.memmap(self._file, mode="r+")).view(self.count, -1)
             if self.device.type == "cuda" and self._rows.nbytes < torch.cuda.mem_get_info()[0] / 4:
                 self._rows = self._rows.to(self.device)
         rows = self._rows.index_select(0, on_device(index.ravel(), self._rows.device))
@@ -119,38 +125,73 @@ class ClipBank:
 
 
 class TextBank:
-    """The questions' vectors. A word that is encoded alone is kept once."""
+    """The questions' vectors. A question that is asked again is kept once, and so is a word that
+    is encoded alone."""
 
-    def __init__(
-        self,
-        questions: Sequence[tuple[str, ...]],
-        language: Language,
-        device: torch.device,
-        progress: Progress,
-    ) -> None:
-        self.device = device
-        self._words, self._sentences = (
-            DiskRows(language.root, device, torch.float16) for _ in "ws"
-        )
-        self._lengths = np.array([len(words) for words in questions])
-        self._word_rows = np.zeros((len(questions), self._lengths.max()), np.int64)
-        known: dict[Hashable, int] = {}
-        for start in range(0, len(questions), CHUNK):
-            chunk = questions[start : start + CHUNK]
-            text = language.questions(chunk, keep=True, progress=progress)
-            self._sentences.append(text.sentence)
-            for i, words in enumerate(chunk):
-                if language.config.aligned:
-                    for j, word in enumerate(words):
-                        if word not in known:
-                            known[word] = self._words.append(text.words[i, j : j + 1])
-                    self._word_rows[start + i, : len(words)] = [known[word] for word in words]
-                else:
-                    first = self._words.append(text.words[i, : len(words)])
-                    self._word_rows[start + i, : len(words)] = first + np.arange(len(words))
+    def __init__(self, language: Language, device: torch.device) -> None:
+        self.language, self.device = language, device
+        self._words = DiskRows(language.root, device, torch.float16)
+        self._sentences = DiskRows(language.root, device, torch.float16)
+        self._known_words: dict[str, int] = {}
+        self._known: dict[tuple[str, ...], tuple[int, list[int]]] = {}
+        """Each question's row of the sentences, and its rows of the words."""
+        self._questions: list[tuple[str, ...]] = []
+
+    def with_more(self, questions: Sequence[tuple[str, ...]], progress: Progress) -> "TextBank":
+        """A bank in which these follow its own questions. The two share their tables."""
+        for chunk in _new_chunks(questions, self._known):
+            text = self.language.questions(chunk, keep=True, progress=progress)
+            first = self._sentences.append(text.sentence)
+            for row, (words, vectors) in enumerate(zip(chunk, text.words, strict=True), first):
+                self._known[words] = row, self._add_words(words, vectors)
+        more = copy(self)
+        more._questions = [*self._questions, *questions]
+        return more
 
     def take(self, index: Int[np.ndarray, " batch"]) -> Text:
-        lengths = self._lengths[index]
-        present = np.arange(lengths.max()) < lengths[:, None]
-        words = self._words.take(self._word_rows[index, : lengths.max()])
-        return Text(words, self._sentences.take(index), on_device(present, self.device))
+        sentences, words = zip(*(self._known[self._questions[i]] for i in index), strict=True)
+        vectors, present = _take_padded(self._words, words)
+        return Text(vectors, self._sentences.take(np.array(sentences)), present)
+
+    def _add_words(self, words: Sequence[str], vectors: Tensor) -> list[int]:
+        if not self.language.config.aligned:
+            return list(range(self._words.append(vectors[: len(words)]), self._words.count))
+        for place, word in enumerate(words):
+            if word not in self._known_words:
+                self._known_words[word] = self._words.append(vectors[place : place + 1])
+        return [self._known_words[word] for word in words]
+
+
+class OptionBank:
+    """A vector for each distinct option."""
+
+    def __init__(self, language: Language, device: torch.device) -> None:
+        self.language, self._vectors = language, DiskRows(language.root, device, torch.float16)
+        self._known = {"": PADDING}
+
+    def add(self, options: Iterable[str], progress: Progress) -> None:
+        for chunk in _new_chunks(options, self._known):
+            first = self._vectors.append(self.language.answers(chunk, True, progress))
+            self._known.update(zip(chunk, range(first, self._vectors.count), strict=True))
+
+    def take(
+        self, options: Sequence[Sequence[str]], width: int
+    ) -> tuple[Float[Tensor, "batch option width"], Bool[Tensor, "batch option"]]:
+        """Each question's options, padded to `width`, and which of them can be chosen."""
+        rows = [[self._known[option] for option in each] for each in options]
+        return _take_padded(self._vectors, rows, width)
+
+
+def _new_chunks(texts: Iterable[Key], known: Container[Key]) -> list[list[Key]]:
+    new = [text for text in dict.fromkeys(texts) if text not in known]
+    return [new[start : start + CHUNK] for start in range(0, len(new), CHUNK)]
+
+
+def _take_padded(
+    table: DiskRows, rows: Sequence[Sequence[int]], width: int = 0
+) -> tuple[Tensor, Tensor]:
+    """The rows, padded to `width` or to the longest, and which of them are no padding."""
+    index = np.full((len(rows), max(width, *map(len, rows))), PADDING)
+    for padded, own in zip(index, rows, strict=True):
+        padded[: len(own)] = own
+    return table.take(index.clip(min=0)), on_device(index != PADDING, table.device)

@@ -11,7 +11,7 @@ import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
-from cmqr.data.bank import CHUNK, ClipBank, DiskRows, TextBank, on_device
+from cmqr.data.bank import ClipBank, OptionBank, TextBank
 from cmqr.data.folder import Library
 from cmqr.data.locating import locate, none_usable
 from cmqr.data.question import Question
@@ -82,7 +82,9 @@ class Examples:
         self.numbers = {name: numbers[source.key] for name, source in self.sources.items()}
         self.clips = ClipBank(self._features(progress), backbone.root, self.device)
         self._pictures = Recent[tuple[bytes, ...]](1024)
-        self._pack(progress)
+        self.texts = TextBank(backbone.language, self.device)
+        self._options = OptionBank(backbone.language, self.device)
+        self._pack(self.questions, progress)
 
     def with_more(
         self, questions: Sequence[Question], rows: np.ndarray | None, progress: Progress = silent
@@ -90,7 +92,7 @@ class Examples:
         """A copy that also has these questions about its videos; with `rows`, about those clips."""
         more = copy(self)
         more.questions = [*self.questions, *questions]
-        more._pack(progress)
+        more._pack(questions, progress)
         more._rows[: len(self)] = self._rows
         if rows is not None:
             more._rows[len(self) :] = rows
@@ -111,14 +113,10 @@ class Examples:
         regions: bool = True,
     ) -> Batch:
         """`rows` takes the clips from other rows of the bank than the questions' own."""
-        options = None
+        rows = self.rows(index) if rows is None else rows
+        questions, options = [self.questions[i] for i in index], None
         if task == "choice":
-            chosen = self._option_rows[index]
-            options = self._options.take(chosen.clip(min=0)), on_device(chosen >= 0, self.device)
-        rows, questions = (
-            self.rows(index) if rows is None else rows,
-            [self.questions[i] for i in index],
-        )
+            options = self._options.take([each.options for each in questions], self._most_options)
         features, respond = self.clips.take(rows, bulk, regions), partial(self.respond, index, rows)
         return Batch(index, task, features, self.texts.take(index), options, questions, respond)
 
@@ -149,32 +147,21 @@ class Examples:
         pictures = self._pictures.get(video, partial(self.backbone.pictures, self.videos[video]))
         return pictures[row - self.clips.rows[video, 0]]
 
-    def _pack(self, progress: Progress) -> None:
+    def _pack(self, new: Sequence[Question], progress: Progress) -> None:
+        """`new` are the last of the questions. The text of the others is in the banks already."""
         self.video_of = np.array([self.numbers[question.excerpt] for question in self.questions])
         origins = np.unique([source.whole.key for source in self.videos], return_inverse=True)[1]
         self.origin_of = origins[self.video_of]
         """Like `video_of`, with the ranges of one file counted as one video, as intervals need."""
         self._rows = self.clips.rows[self.video_of]
-        words = [question.words for question in self.questions]
-        self.texts = TextBank(words, self.backbone.language, self.device, progress)
-        self._pack_options(progress)
+        self._most_options = max(len(question.options) for question in self.questions)
+        self.texts = self.texts.with_more([question.words for question in new], progress)
+        self._options.add((option for question in new for option in question.options), progress)
 
     def _features(self, progress: Progress) -> Iterator[Features]:
         for done, source in enumerate(self.videos, 1):
             yield self.backbone.features(source)
             progress("Loading features", done, len(self.videos))
-
-    def _pack_options(self, progress: Progress) -> None:
-        texts = list(dict.fromkeys(o for q in self.questions for o in q.options if o))
-        numbers = {text: number for number, text in enumerate(texts)}
-        self._option_rows = np.full((len(self), max(len(q.options) for q in self.questions)), -1)
-        for row, question in zip(self._option_rows, self.questions, strict=True):
-            row[: len(question.options)] = [numbers.get(option, -1) for option in question.options]
-        if texts:
-            self._options = DiskRows(self.backbone.root, self.device, torch.float16)
-            for start in range(0, len(texts), CHUNK):
-                chunk = texts[start : start + CHUNK]
-                self._options.append(self.backbone.language.answers(chunk, True, progress))
 
 
 def in_batches(
