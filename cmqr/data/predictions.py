@@ -2,24 +2,22 @@
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from cmqr.data.answers import NUMBER, RawQuestion
 from cmqr.data.cells import list_of
 from cmqr.data.columns import NAMES, quoted
-from cmqr.data.folder import stem, without_extension, without_zeros
+from cmqr.data.folder import without_zeros
+from cmqr.data.matching import NAMING, RowMatcher, namings
 from cmqr.data.question import Question
 from cmqr.data.table import NoHeader, Row, columns_of, keyed_rows, read_rows
 from cmqr.support.errors import CmqrError
 from cmqr.support.text import normalise_answer, split_words
 
-NAMING = ("id", "video", "question")
 ROLES = {
     "prediction": "prediction prediction_from_0 prediction_from_1 predictions pred preds predicted "
     "predicted_answer pred_answer prediction_text pred_text model_answer model_prediction "
@@ -110,91 +108,6 @@ def read_predictions(path: Path, questions: Sequence[Question]) -> Predictions:
     return Predictions(found, unmatched, columns["prediction"], matcher.by)
 
 
-class RowMatcher:
-    """Finds the questions that a row could answer.
-
-    A video and a question are surer than an id, which may be only a row's number, so they go first.
-    """
-
-    def __init__(self, questions: Sequence[Question], columns: dict[str, str]) -> None:
-        self.questions, self.columns = questions, columns
-        self._id, self._video, self._question = (columns.get(role, " ") for role in NAMING)
-        self.by_text = "video" in columns and "question" in columns
-        self.by = "video and question" if self.by_text else "id"
-        named = list(_namings(questions))
-        self._ids = _index((n, without_zeros(name)) for n, _, name in named if "id" in columns)
-        self._ids_in_video = _index(
-            (n, (_stem(video), without_zeros(name)))
-            for n, video, name in (named if "id" in columns and "video" in columns else ())
-        )
-        self._texts = _index(
-            (n, (_stem(video), questions[n].words)) for n, video, _ in named if self.by_text
-        )
-
-    def other_start(self, rows: Sequence[Row]) -> int | None:
-        """0 or 1, if ids decide, and both files only number their rows, from different starts."""
-        count = len(self.questions)
-        if self.by_text or not self._ids.keys() <= set(map(str, range(count + 1))):
-            return None
-        given = {without_zeros(row[self._id]) for row in rows}
-        first, last = "0", str(count)
-        if first in given and first not in self._ids and last in self._ids:
-            return 0
-        shifted = last in given and last not in self._ids and first in self._ids
-        return 1 if shifted and first not in given else None
-
-    def __call__(self, row: Row) -> list[int]:
-        video, text, name = row[self._video], row[self._question], row[self._id]
-        found = self._texts.get((_stem(video), split_words(text)), []) if text else []
-        if len(found) == 1:
-            return found
-        if video:
-            same_id = self._ids_in_video.get((_stem(video), without_zeros(name)), [])
-        else:
-            same_id = self._ids.get(without_zeros(name), [])
-        same_id = same_id if name else []
-        if len(same_id) == 1 and not text:
-            return same_id
-        if not found and text and not self._holds_question(text, same_id):
-            return []
-        found = [n for n in found if n in same_id] or found or same_id
-        found = [n for n in found if self.questions[n].id == name] or found
-        for same in (str, without_extension) if video and len(found) > 1 else ():
-            found = [n for n in found if same(self.questions[n].video) == same(video)] or found
-        asked = {(q.video, q.words, q.options, q.span) for q in (self.questions[n] for n in found)}
-        if len(asked) > 1:
-            raise CmqrError(
-                f"{self.describe(row)} fits {len(found)} different questions; "
-                "give each question an id of its own, in both files."
-            )
-        return found
-
-    def _holds_question(self, text: str, numbers: list[int]) -> bool:
-        """A prompt has more around the question. Other words mean that the id is another's."""
-        prompt = " ".join(split_words(text))
-        return any(" ".join(self.questions[n].words) in prompt for n in numbers)
-
-    def describe(self, row: Row) -> str:
-        roles = [role for role in NAMING if role in self.columns]
-        return ", ".join(f"“{row[self.columns[role]][:80]}”" for role in roles)
-
-
-def _namings(questions: Sequence[Question]) -> Iterator[tuple[int, str, str]]:
-    """Each question's position with its video and id, and again as its benchmark writes those."""
-    for number, question in enumerate(questions):
-        yield number, question.video, question.id
-        if question.listed_as:
-            yield number, question.listed_as[0], question.listed_as[1] or question.id
-
-
-def _index(keyed: Iterable[tuple[int, Hashable]]) -> dict[Hashable, list[int]]:
-    index: dict[Hashable, list[int]] = defaultdict(list)
-    for number, key in keyed:
-        if number not in index[key][-1:]:
-            index[key].append(number)
-    return index
-
-
 def _id_column(
     rows: Sequence[Row], names: Sequence[str], questions: Sequence[Question], path: Path
 ) -> str:
@@ -202,7 +115,7 @@ def _id_column(
     first, *others = columns = _named("id", names)
     if not others:
         return first
-    known = {without_zeros(name) for *_, name in _namings(questions)}
+    known = {without_zeros(name) for *_, name in namings(questions)}
     ids = {column: [without_zeros(row[column]) for row in rows] for column in columns}
     fits = {column: len(known.intersection(ids[column])) for column in columns}
     best, second, *_ = sorted(columns, key=lambda column: -fits[column])
@@ -225,11 +138,6 @@ def _copied(
     if may_be_truth and all(normalise_answer(first) in questions[n].answers for n, first in firsts):
         return "right answers"
     return None
-
-
-@lru_cache(maxsize=2**16)
-def _stem(video: str) -> str:
-    return without_zeros(stem(video))
 
 
 def _named(role: str, names: Sequence[str]) -> list[str]:
