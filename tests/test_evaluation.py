@@ -2,6 +2,7 @@ import csv
 import io
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from cmqr import CmqrError
 from cmqr.adapters.network.explainer import NetworkExplainer
 from cmqr.commands.terminal import print_tables
 from cmqr.data.folder import VideoFolder
+from cmqr.data.question import Question
 from cmqr.evaluation.analysis import Analysis
 from cmqr.evaluation.browsing import Browser, CaseFilter
 from cmqr.evaluation.run import evaluate, load_run
@@ -20,6 +22,7 @@ from cmqr.evaluation.spreadsheet import cases_csv, to_csv
 from cmqr.evaluation.synonyms import near_synonyms
 from cmqr.evaluation.tables import evaluation_tables, p_text
 from cmqr.video import Stored
+from tests.black_boxes import QUESTION, sees_red, write_video
 from tests.planted import COLOUR, data
 from tests.runs import run_of
 from viz.figures.reports import evaluation_report
@@ -268,3 +271,30 @@ def test_a_range_with_an_open_end_is_stored_and_sliced_by_its_own_length(tiny, p
     assert run.cases.span[0] == [0.5, None]
     long = run_of(3, duration=200.0, span=[None, [188, None], [0, 5]])
     assert counts_by("video length", long) == {"over 2 min": 1, "10 to 15 s": 1, "under 10 s": 1}
+
+
+def test_questions_about_a_range_of_a_missing_video_are_counted_as_lost(tmp_path):
+    write_video(tmp_path / "here.mp4")
+    asked = [
+        Question(str(number), name, QUESTION, "yes", ("yes", "no"), span=(0, 1))
+        for number, name in enumerate(("here", "gone", "gone"))
+    ]
+    run, _ = evaluate(cmqr.wrap(sees_red), asked, VideoFolder([tmp_path]))
+    assert [each["questions"] for each in run.unreadable] == [2]
+
+
+def test_when_no_video_is_usable_the_cause_spells_its_name_as_it_is(tmp_path):
+    (tmp_path / "IMG_1.mp4").touch()
+    asked = [Question("1", "IMG_1", QUESTION, "yes", ("yes", "no"))]
+    with pytest.raises(CmqrError, match=r"IMG_1\.mp4 is empty"):
+        evaluate(cmqr.wrap(sees_red), asked, VideoFolder([tmp_path]))
+
+
+@pytest.mark.parametrize("name", [".", "../link"])
+def test_a_run_is_saved_into_an_empty_folder_that_cannot_be_replaced(tmp_path, monkeypatch, name):
+    (folder := tmp_path / "empty").mkdir()
+    (tmp_path / "link").symlink_to(folder)
+    monkeypatch.chdir(folder)
+    run_of(3).save(Path(name))
+    assert len(load_run(folder).cases) == 3
+    assert sorted(path.name for path in folder.iterdir()) == ["predictions.jsonl", "run.json"]

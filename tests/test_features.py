@@ -10,6 +10,8 @@ from torch.nn.functional import cosine_similarity
 
 from cmqr import CmqrError, read_video
 from cmqr.data.bank import DiskRows
+from cmqr.data.examples import Examples
+from cmqr.data.question import Question
 from cmqr.features import encoder, xclip
 from cmqr.features.backbone import Backbone
 from cmqr.features.config import SIGLIP2, XCLIP, BackboneConfig
@@ -20,7 +22,7 @@ from cmqr.features.text_store import TextStore
 from cmqr.support.files import trim_cache
 from cmqr.support.hub import model_folder
 from cmqr.video import Sampling, VideoFile
-from tests.planted import PRESET
+from tests.planted import PRESET, write_photo
 from viz.examples import examples
 
 CPU = torch.device("cpu")
@@ -103,6 +105,14 @@ def test_a_still_is_encoded_once_and_stands_for_every_clip(backbone, encoded):
 def test_what_a_visitor_types_is_not_written_to_disk(backbone):
     backbone.language.questions([["my", "secret"]])
     assert not list(backbone.root.iterdir())
+
+
+@pytest.mark.parametrize("limit", ["20GB", "-1", "nan"])
+def test_a_cache_limit_that_is_no_size_gets_one_sentence(monkeypatch, tmp_path, limit):
+    monkeypatch.setenv("CMQR_CACHE", str(tmp_path))
+    monkeypatch.setenv("CMQR_CACHE_GB", limit)
+    with pytest.raises(CmqrError, match="number of gigabytes"):
+        trim_cache()
 
 
 def test_the_cache_is_trimmed_oldest_first_and_other_files_are_left(tmp_path, monkeypatch):
@@ -211,3 +221,28 @@ def test_a_bank_gives_back_every_eight_bit_value_exactly(tmp_path):
     table = DiskRows(tmp_path, CPU, torch.float8_e4m3fn)
     table.append(values[None])
     assert torch.equal(table.take(np.array([0]))[0], values)
+
+
+def test_more_questions_encode_only_what_is_new_and_leave_the_others_alone(
+    backbone, tmp_path, monkeypatch
+):
+    photo, language = VideoFile(write_photo(tmp_path / "red.png", "red", 1)), backbone.language
+    old = Question("1", "red", "what is it?", "a box", ("a box", "", "a cup"))
+    new = Question("2", "red", "which one is red?", "a hat", ("a hat", "a box"))
+    first = Examples([old], lambda _: photo, backbone)
+    before = first.batch(np.array([0]), "choice")
+    encode, asked = language.questions, []
+    monkeypatch.setattr(
+        language, "questions", lambda texts, **how: asked.extend(texts) or encode(texts, **how)
+    )
+    batch = first.with_more([new, old, new], None).batch(np.array([3, 2]), "choice")
+    assert (asked, len(first)) == ([new.words], 1)
+
+    text, (options, offered) = encode([new.words, old.words]), batch.options
+    assert torch.equal(batch.text.present, text.present)
+    assert torch.equal(batch.text.words[text.present], text.words[text.present].float())
+    assert torch.equal(batch.text.sentence, text.sentence.float())
+    assert offered.tolist() == [[True, True, False], [True, False, True]]
+    wanted = language.answers(["a hat", "a box", "a box", "a cup"])
+    assert torch.equal(options[offered], wanted.float())
+    assert torch.equal(first.batch(np.array([0]), "choice").text.words, before.text.words)

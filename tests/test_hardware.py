@@ -83,3 +83,11 @@ def test_a_device_that_is_not_there_gets_one_sentence(two_gpus, monkeypatch, nam
     monkeypatch.setenv("CMQR_DEVICE", name)
     with pytest.raises(CmqrError, match="has only cpu, cuda:0, cuda:1"):
         best_device()
+
+
+def test_a_precision_that_does_not_exist_is_refused_and_not_ignored(monkeypatch):
+    monkeypatch.setenv("CMQR_PRECISION", "BF16")
+    assert fast_dtype(torch.device("cpu")) == torch.bfloat16
+    monkeypatch.setenv("CMQR_PRECISION", "float32")
+    with pytest.raises(CmqrError, match="must be fp32, bf16 or int8"):
+        fast_dtype(torch.device("cpu"))

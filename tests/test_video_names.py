@@ -45,3 +45,14 @@ def test_a_name_never_finds_a_frame_or_another_video(folder, name):
 
 def test_a_folder_of_frames_is_listed_once_and_photos_one_by_one(folder):
     assert set(folder.files) == {"1", "2", "3", "walk", "5.jpg", "6.jpg", *PHOTOS, *VIDEOS[:-1]}
+
+
+def test_links_are_followed_but_never_in_a_circle(tmp_path):
+    for name in ("videos/day/walk.mp4", "elsewhere/run.mp4"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    (tmp_path / "videos/more").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "videos")
+    folder = VideoFolder([tmp_path / "videos"])
+    assert set(folder.files) == {"day/walk.mp4", "more/run.mp4"}
+    assert folder("walk").path == tmp_path / "videos/day/walk.mp4"

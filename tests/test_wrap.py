@@ -195,6 +195,23 @@ def test_a_function_is_found_by_its_name(video, tmp_path, monkeypatch):
             cmqr.load(name)
 
 
+def test_a_file_never_stands_in_for_another_of_the_same_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for folder in ("old", "new"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "namesake.py").write_text("def predict(): ...")
+    cmqr.load(f"{tmp_path}/old/namesake.py:predict")
+    with pytest.raises(CmqrError, match="already has a module named “namesake”"):
+        cmqr.load(f"{tmp_path}/new/namesake.py:predict")
+
+
+def test_one_text_is_not_taken_for_a_list_of_its_letters(mine, video):
+    with pytest.raises(CmqrError, match="list of options"):
+        mine.explain(video, QUESTION, "yes")
+    with pytest.raises(CmqrError, match="list of videos"):
+        mine.adjust(video, QUESTION, over=str(video), keep=[CLIP])
+
+
 def test_the_docs_explain_a_new_model_in_under_15_lines(tmp_path, monkeypatch):
     page = (Path(__file__).parents[1] / "docs/other-models.md").read_text("utf-8")
     lines = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]

@@ -23,7 +23,7 @@ from cmqr.explain.intervention import Intervention
 from cmqr.explain.replies import AnswerSheet, Reply
 from cmqr.support.errors import CmqrError
 from cmqr.support.progress import Progress, silent
-from cmqr.support.text import normalise_answer
+from cmqr.support.text import counted, normalise_answer
 from cmqr.video import Sampling, Source
 
 
@@ -56,7 +56,7 @@ class BlackBox(Explainer[RawVideo, ChoosingProbe]):
         clips, frames = self.sampling.clips, self.sampling.frames
         return (
             f"{super().card}\n\nThis model is explained from its answers alone. It sees {clips} "
-            f"clips, of {frames} frame{'s' * (frames > 1)} each, and testing an answer calls it at "
+            f"clips, of {counted(frames, 'frame')} each, and testing an answer calls it at "
             f"most {self.budget} times. `cmqr audit --checkpoint` runs the tests that apply to it."
         )
 

@@ -17,6 +17,7 @@ from cmqr.adapters.black_box import BlackBox
 from cmqr.adapters.calls import Frames
 from cmqr.explain.explainer import Explainer
 from cmqr.support.errors import CmqrError
+from cmqr.support.text import counted
 from cmqr.video import Sampling
 
 Predict = Callable[[Frames, str, list[str]], Any]
@@ -74,7 +75,7 @@ class Function:
         if scores.size != len(answers):
             raise CmqrError(f"{wanted}, and returned {'None' if given is None else scores.size}.")
         if not np.isfinite(scores.max()):
-            when = f"{len(frames)} frame{'s' * (len(frames) != 1)}"
+            when = counted(len(frames), "frame")
             raise CmqrError(f"{wanted}; given {when}, it returned {scores.max()}.")
         if not self.warned and (scores > 0).all() and np.isclose(scores.sum(), 1):
             self.warned = True
@@ -103,6 +104,12 @@ def import_model(name: str) -> Explainer:
         if not f"{module}.".startswith(f"{error.name}."):
             raise
         raise CmqrError(f"There is no module “{module}” in {folder}, or installed.") from error
+    file = getattr(loaded, "__file__", None)
+    if where.endswith(".py") and not (file and Path(file).resolve() == Path(where).resolve()):
+        raise CmqrError(
+            f"Python already has a module named “{module}”, so it cannot import {where}; "
+            "rename that file."
+        )
     try:
         found: Any = reduce(getattr, attribute.split("."), loaded)
     except AttributeError as error:

@@ -18,6 +18,7 @@ import typer
 from cmqr.support.errors import CmqrError
 from cmqr.support.printable import encodable, printable
 from cmqr.support.progress import progress_bars
+from cmqr.support.text import counted
 
 MODELS = "A shipped name, a folder, a Hub id, hf:HUB_ID or my_module:predict."
 
@@ -94,7 +95,7 @@ def extract(
         print_json({"count": stored, "store": str(backbone.store.folder), "unreadable": unreadable})
     else:
         print_unreadable(unreadable)
-        say(f"The features of {stored:,} videos are in {backbone.store.folder}.")
+        say(f"The features of {counted(stored, 'video')} are in {backbone.store.folder}.")
     if not stored:
         raise CmqrError("None of the videos could be read.")
 
@@ -207,7 +208,9 @@ def crossroads(
     out: Annotated[
         Path, typer.Argument(help="A new folder for the videos and their question files.")
     ],
-    shortcut: Annotated[str, typer.Option(help="motorbike or weather.")] = "motorbike",
+    shortcut: Annotated[
+        Literal["motorbike", "weather"], typer.Option(help="What goes with the answer.")
+    ] = "motorbike",
     strength: Annotated[
         int, typer.Option(min=0, max=100, help="How often, in percent, it is tied to the answer.")
     ] = 98,
@@ -217,15 +220,11 @@ def crossroads(
     ] = None,
 ) -> None:
     """Write the generated crossroads world as ordinary files."""
-    from cmqr.crossroads import find_crossing
+    from cmqr.crossroads import World
     from cmqr.crossroads.export import write_world
 
-    if shortcut not in ("motorbike", "weather"):
-        raise CmqrError("The shortcut must be motorbike or weather.")
     with progress_bars() as progress:
-        write_world(
-            find_crossing(f"{shortcut}-{strength}-s{seed}-train-0").world, out, most, progress
-        )
+        write_world(World(shortcut, strength, seed), out, most, progress)
     say(f"Wrote train.csv, val.csv, test.csv, shifted.csv and videos/ in {out}.")
 
 

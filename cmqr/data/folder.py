@@ -117,9 +117,18 @@ class VideoFolder:
 
 
 def _walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield Path(parent), sorted(name for name in names if not name.startswith("."))
+    """Follows links, but not one that leads back to a folder on the way to it."""
+    above: dict[Path, set[Path]] = {}
+    for name, folders, names in os.walk(folder, followlinks=True):
+        here = Path(name)
+        above[here] = {here.resolve(), *above.get(here.parent, ())}
+        onward = (each for each in folders if (here / each).resolve() not in above[here])
+        folders[:] = _visible(onward)
+        yield here, _visible(names)
+
+
+def _visible(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith("."))
 
 
 def _are_frames(names: list[str], uses: Counter[str]) -> bool:

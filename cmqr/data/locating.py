@@ -1,7 +1,6 @@
 """Finds the videos of a data set's questions."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from cmqr.data.folder import Library
 from cmqr.data.question import Question
@@ -18,7 +17,7 @@ def locate(
         try:
             found[name] = source = library(question.video)
             if question.span and isinstance(source, VideoFile):
-                found[name] = replace(source, span=question.span)
+                found[name] = source.during(question.span)
         except CmqrError as error:
             missing[name] = str(error)
     return found, missing
@@ -26,4 +25,4 @@ def locate(
 
 def none_usable(unreadable: dict[str, str]) -> CmqrError:
     cause = next(iter(unreadable.values()), "There are no questions.")
-    return CmqrError(f"None of the videos could be used: {cause[0].lower()}{cause[1:]}")
+    return CmqrError(f"None of the videos could be used: {cause}")

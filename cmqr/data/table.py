@@ -16,6 +16,7 @@ from typing import Any
 from cmqr.data.cells import is_filled, text_of
 from cmqr.data.workbook import read_parquet, read_sheets
 from cmqr.support.errors import CmqrError
+from cmqr.support.files import opening
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 30
@@ -63,9 +64,8 @@ def columns_of(rows: list[Row]) -> list[str]:
 
 def read_text(path: Path) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise CmqrError(f"Could not open {path.name}: {error.strerror}.") from error
+        with opening(path):
+            text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
@@ -79,11 +79,8 @@ def read_json(path: Path) -> Any:
 
 def read_rows(path: Path, fit: Fit) -> list[Row]:
     """The rows under the header that fits best, without the empty ones."""
-    try:
-        with path.open("rb") as file:
-            mark = file.read(4)
-    except OSError as error:
-        raise CmqrError(f"Could not open {path.name}: {error.strerror}.") from error
+    with opening(path), path.open("rb") as file:
+        mark = file.read(4)
     if mark == b"PK\3\4":
         rows = _workbook_rows(path, fit)
     elif mark == b"PAR1":

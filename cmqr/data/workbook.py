@@ -9,7 +9,7 @@ from cmqr.support.errors import CmqrError
 
 
 def read_sheets(path: Path) -> dict[str, list[list[Any]]]:
-    """The rows of each visible sheet, by its title. A merged cell fills all that it covers."""
+    """The rows of each visible sheet, by its title. A merged cell fills its first column."""
     import openpyxl
 
     try:

@@ -24,7 +24,7 @@ from cmqr.explain.explainer import Explainer
 from cmqr.explain.replies import AnswerSheet
 from cmqr.support.checksum import checksum
 from cmqr.support.errors import CmqrError
-from cmqr.support.files import check_free, scratch_beside
+from cmqr.support.files import filling
 from cmqr.support.progress import Progress, silent
 from cmqr.support.text import normalise_answer
 from cmqr.video import Source, VideoFile
@@ -80,7 +80,6 @@ class Run:
 
     def save(self, folder: Path, pack: Callable[[Path], None] | None = None) -> "Run":
         """With an answer sheet's `pack` the folder is for people, and for other machines."""
-        check_free(folder)
         about = {
             "format": FORMAT,
             "checkpoint": self.checkpoint,
@@ -88,16 +87,13 @@ class Run:
             "unreadable": self.unreadable,
         } | {name: getattr(self, name) for name in ADDED}
         lines = self.cases.to_json(orient="records", lines=True)
-        with scratch_beside(folder.absolute()) as scratch:
-            draft = scratch / "run"
-            draft.mkdir()
+        with filling(folder) as draft:
             (draft / "predictions.jsonl").write_text(lines, "utf-8")
             sealed = about | {"checksum": _checksum(about, lines)}
             (draft / "run.json").write_text(json.dumps(sealed, indent=1))
             if pack is not None:
                 (draft / "predictions.csv").write_bytes(cases_csv(self.cases))
                 pack(draft)
-            draft.replace(folder)
         return replace(self, folder=folder)
 
 
@@ -165,7 +161,7 @@ def run_of(sheet: AnswerSheet, name: str, dataset: str = "") -> Run:
         whole_video=[source.whole.key for source in sources],
         case=keys_of(questions),
     )
-    lost = Counter(question.video for question in sheet.set_aside)
+    lost = Counter(question.excerpt for question in sheet.set_aside)
     unreadable = [
         {"video": name, "cause": cause, "questions": lost[name]}
         for name, cause in sheet.unreadable.items()

@@ -102,20 +102,14 @@ def worst_slices(
 
     order = p_values.argsort()
     corrected = multipletests(p_values[order], method="holm", is_sorted=True)[1]
-    weak: list[tuple[int, float]] = []
+    weak: list[WeakSlice] = []
+    taken: list[np.ndarray] = []
     for i, p in zip(order, corrected, strict=True):
         if p >= 0.05 or len(weak) == most:
             break
-        repeats = any(_nearly_same(searched[i][2], searched[j][2]) for j, _ in weak)
-        if videos[i] >= FEWEST_VIDEOS and not repeats:
-            weak.append((i, p))
-    rows_of = slice_table(cases, {str(i): searched[i][2] for i, _ in weak})
-    return [
-        WeakSlice(
-            searched[i][0],
-            Slice(searched[i][1], row.count, row.accuracy, row.no_video_accuracy),
-            float(rest[i]),
-            float(p),
-        )
-        for (i, p), row in zip(weak, rows_of, strict=True)
-    ], len(searched)
+        dimension, name, rows = searched[i]
+        if videos[i] >= FEWEST_VIDEOS and not any(_nearly_same(rows, each) for each in taken):
+            (found,) = slice_table(cases, {name: rows})
+            weak.append(WeakSlice(dimension, found, float(rest[i]), float(p)))
+            taken.append(rows)
+    return weak, len(searched)

@@ -6,6 +6,7 @@ from typing import Any
 from cmqr.evaluation.intervals import FEWEST_VIDEOS, Estimate
 from cmqr.evaluation.scoring import RULES
 from cmqr.support.tables import Table, unreadable_table
+from cmqr.support.text import counted
 
 TERMINAL_ROWS = 24
 SLICE_NOTES = {
@@ -15,12 +16,8 @@ SLICE_NOTES = {
 }
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _questions_on(questions: int, videos: int) -> str:
-    return f"{_counted(questions, 'question')} on {_counted(videos, 'video')}"
+    return f"{counted(questions, 'question')} on {counted(videos, 'video')}"
 
 
 def set_apart(about: dict[str, Any]) -> list[str]:
@@ -45,9 +42,9 @@ def model_notes(about: dict[str, Any]) -> list[str]:
     notes = [
         f"{about['checkpoint']} answers {found['matched']:,} of {found['matched'] + missing:,} "
         f"questions, in its column “{found['column']}”, matched by {found['by']}.",
-        f"Missing, and not scored: {_counted(missing, 'question')}." * bool(missing),
-        f"Unmatched, and left out: {_counted(unmatched, 'row')}." * bool(unmatched),
-        f"Empty, and counted as wrong: {_counted(empty, 'prediction')}." * bool(empty),
+        f"Missing, and not scored: {counted(missing, 'question')}." * bool(missing),
+        f"Unmatched, and left out: {counted(unmatched, 'row')}." * bool(unmatched),
+        f"Empty, and counted as wrong: {counted(empty, 'prediction')}." * bool(empty),
     ]
     return [*filter(None, notes), *about["remarks"]]
 
@@ -136,7 +133,7 @@ def evaluation_tables(
     if summary["calibration_error"]:
         headline.append(("calibration error", Estimate(**summary["calibration_error"]).text(".3f")))
     title = f"{summary['checkpoint']} on {summary['dataset']}"
-    asked = ("questions", f"{summary['count']:,} on {summary['videos']:,} videos")
+    asked = ("questions", f"{summary['count']:,} on {counted(summary['videos'], 'video')}")
     columns = SliceColumns(summary)
     tables = [
         Table(

@@ -16,6 +16,7 @@ from cmqr.explain.intervention import Intervention, VideoLike
 from cmqr.explain.probe import Probe
 from cmqr.support.errors import CmqrError
 from cmqr.support.progress import tracked
+from cmqr.support.text import counted
 from cmqr.video import Source
 
 DONORS = 12
@@ -75,6 +76,8 @@ def adjust(
     The mediator is `keep`, or the causal scene. It is pinned as the scene, so a reader reads no
     clip of a donor. The donors are a seeded draw from `over`, less the video itself.
     """
+    if isinstance(over, VideoLike):
+        raise CmqrError("`over` must be a list of videos, and not one video or folder.")
     if not 1 <= donors <= MOST_DONORS:
         raise CmqrError(f"Average over 1 to {MOST_DONORS} other videos.")
     kept, do = _mediator(point.probe, keep), point.intervention
@@ -155,7 +158,7 @@ def _chances(probe: Probe, texts: Sequence[str]) -> Float[Tensor, " answer"]:
 
 def _sentence(answers: Sequence[Adjusted], donors: int) -> str:
     before, after = max(answers, key=lambda each: each.seen), answers[0]
-    start = f"Averaged over {donors} other video{'s' * (donors > 1)}, “{before.text}”"
+    start = f"Averaged over {counted(donors, 'other video')}, “{before.text}”"
     seen, adjusted = f"{before.seen:.0%}", f"{before.adjusted:.0%}"
     move = f"stays at {seen}" if seen == adjusted else f"goes from {seen} to {adjusted}"
     if after is before:

@@ -269,6 +269,8 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
 
 def _checked(options: Sequence[str]) -> tuple[str, ...]:
     """Without repeats, which would split one answer's probability and tie with themselves."""
+    if options and isinstance(options, str):
+        raise CmqrError("`options` must be a list of options, and not one text.")
     stripped = [option.strip() for option in options or ()]
     check_options(stripped)
     folded = [option.casefold() for option in stripped]

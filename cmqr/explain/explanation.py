@@ -6,8 +6,9 @@ import math
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from cmqr.data.table import read_text
 from cmqr.explain.wording import describe_search
 from cmqr.support.display import notebook_html
 from cmqr.support.errors import CmqrError
@@ -289,8 +290,6 @@ class Explanation(Record):
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        from cmqr.data.table import read_text
-
         return cls.parse(read_text(Path(path)), Path(path).name)
 
     @classmethod
@@ -302,7 +301,7 @@ class Explanation(Record):
             if saved.checksum is not None and saved.checksum != _checksum(text):
                 raise CmqrError(f"{name} was damaged or edited after it was saved; copy it again.")
             return cls.model_validate_json(text)
-        except (ValidationError, ValueError) as error:
+        except ValueError as error:
             raise CmqrError(f"{name} is not an explanation that cmqr saved.") from error
 
 

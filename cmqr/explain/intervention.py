@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cmqr.support.errors import CmqrError
+from cmqr.support.text import counted
 from cmqr.video import Source
 
 VideoLike = str | Path | Source
@@ -88,10 +89,7 @@ class Intervention:
             self.replace_rest is not None and "N = another video",
             self.replace_scene is not None and "V[C] = another video",
             blanked > 0
-            and (
-                f"{blanked} region{'s' * (blanked > 1)} of "
-                f"V{clips([c[0] for c in self.blank])} = grey"
-            ),
+            and f"{counted(blanked, 'region')} of V{clips([c[0] for c in self.blank])} = grey",
             *(f"“{words[i]}” = ∅" for i in sorted(set(self.mask_words))),
             *(f"“{words[i]}” = “{new}”" for i, new in sorted(self.edit_words.items())),
             not self.global_branch and "F_LG = 0",

@@ -74,12 +74,14 @@ def caution(kind: Kind, doubts: Doubts, answer: str, words: Sequence[str], still
     )
 
 
-def describe_change(before: tuple[str, float], now: float | None, after: tuple[str, float]) -> str:
+def describe_change(before: tuple[str, float], now: float, after: tuple[str, float]) -> str:
     """`now` is the earlier answer's probability after the intervention."""
     (old, was), (new, is_) = before, after
     if new != old:
-        fell = "" if now is None else f", and “{old}” went from {percent(was)} to {percent(now)}"
-        return f"The answer changed to “{new}” ({percent(is_)}){fell}."
+        return (
+            f"The answer changed to “{new}” ({percent(is_)}), "
+            f"and “{old}” went from {percent(was)} to {percent(now)}."
+        )
     if abs(is_ - was) < 0.01:
         return f"Nothing to speak of changed: the answer is still “{new}”, at {percent(is_)}."
     return (

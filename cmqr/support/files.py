@@ -22,9 +22,18 @@ def cache_dir() -> Path:
     return Path(os.environ.get("CMQR_CACHE") or platformdirs.user_cache_dir("cmqr"))
 
 
+def cache_limit() -> float:
+    """In bytes."""
+    asked = os.environ.get("CMQR_CACHE_GB") or limits.CACHE_GB
+    with suppress(ValueError):
+        if float(asked) >= 0:
+            return float(asked) * 2**30
+    raise CmqrError(f"CMQR_CACHE_GB is “{asked}”, and must be a number of gigabytes, such as 20.")
+
+
 def trim_cache() -> None:
-    """Deletes the files least recently used, until the cache is within `CMQR_CACHE_GB`."""
-    excess = -float(os.environ.get("CMQR_CACHE_GB", limits.CACHE_GB)) * 2**30
+    """Deletes the files least recently used, until the cache is within its limit."""
+    excess = -cache_limit()
     found = []
     for path in (p for part in CACHED for p in cache_dir().glob(f"{part}/**/*")):
         with suppress(OSError):
@@ -47,12 +56,36 @@ def bundled(folder: str) -> Path:
 
 
 @contextmanager
+def opening(path: Path) -> Iterator[None]:
+    """A failure of the system to read, inside this block, is reported as `path`'s."""
+    try:
+        yield
+    except OSError as error:
+        raise CmqrError(f"Could not open {path.name}: {error.strerror}.") from error
+
+
+@contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yields a scratch path for a file, which takes `target`'s place only once it is whole."""
     with scratch_beside(target) as scratch:
         draft = scratch / target.name
         yield draft
         draft.replace(target)
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """Yields a scratch folder, whose content becomes `folder`'s only once it is whole.
+
+    An empty folder that is there already is kept, as it may be a mount, a link or the current one.
+    """
+    check_free(folder)
+    kept = folder.is_dir()
+    with scratch_beside(folder / "draft" if kept else folder.absolute()) as scratch:
+        (draft := scratch / "draft").mkdir()
+        yield draft
+        for part in list(draft.iterdir()) if kept else [draft]:
+            part.replace(folder / part.name if kept else folder)
 
 
 @contextmanager
@@ -76,11 +109,14 @@ def check_free(folder: Path, but: str = "") -> None:
 
 def digest(path: Path) -> str:
     """Names a file by its content, so that a copy or a renamed file is recognised."""
-    try:
-        stat = path.stat()
-        return _digest(path.resolve(), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-    except OSError as error:
-        raise CmqrError(f"Could not open {path.name}: {error.strerror}.") from error
+    with opening(path):
+        return _digest(path.resolve(), *version_of(path))
+
+
+def version_of(path: Path) -> tuple[int, ...]:
+    """Changes whenever the file does, and so belongs in the key of what is remembered of it."""
+    stat = path.stat()
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 @lru_cache(maxsize=4096)

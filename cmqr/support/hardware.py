@@ -48,11 +48,16 @@ def claim_device() -> torch.device:
     return device
 
 
+def _asked_precision() -> str:
+    asked = os.environ.get("CMQR_PRECISION", "").strip().lower()
+    if asked not in ("", "fp32", "bf16", "int8"):
+        raise CmqrError(f"CMQR_PRECISION is “{asked}”, and must be fp32, bf16 or int8.")
+    return asked
+
+
 def fast_dtype(device: torch.device) -> torch.dtype:
     """Half precision where the hardware computes in it; emulated, it is slower than fp32."""
-    asked = {"fp32": torch.float32, "bf16": torch.bfloat16}.get(
-        os.environ.get("CMQR_PRECISION", "")
-    )
+    asked = {"fp32": torch.float32, "bf16": torch.bfloat16}.get(_asked_precision())
     if asked is not None:
         return asked
     if device.type == "cpu":
@@ -70,7 +75,7 @@ def runs_int8(device: torch.device, allowed: bool) -> bool:
 
     `CMQR_PRECISION=int8` asks for it with any model, and on ARM, where its speed is unmeasured.
     """
-    asked = os.environ.get("CMQR_PRECISION", "")
+    asked = _asked_precision()
     if device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return False
     if asked:

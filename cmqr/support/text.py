@@ -66,6 +66,10 @@ def normalise_answer(text: str) -> str:
     return _TRUTHS.get(text, text)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def check_whole(text: str, what: str) -> None:
     """JSON and a command line can both hold half a character, which no file can store."""
     if not text.isascii() and (half := _SURROGATE.search(text)):

@@ -4,6 +4,7 @@ import math
 
 from cmqr.support import limits
 from cmqr.support.errors import CmqrError
+from cmqr.support.text import counted
 
 
 def check_duration(name: str, seconds: float) -> None:
@@ -28,4 +29,4 @@ def _spelt(seconds: float) -> str:
     """Rounded up, so that what is past the limit never reads the same as the limit."""
     minutes, rest = divmod(math.ceil(seconds), 60)
     parts = zip((*divmod(minutes, 60), rest), ("hour", "minute", "second"), strict=True)
-    return " ".join(f"{count} {unit}{'s' * (count > 1)}" for count, unit in parts if count)
+    return " ".join(counted(count, unit) for count, unit in parts if count)

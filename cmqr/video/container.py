@@ -8,6 +8,7 @@ from typing import Protocol
 
 import av
 
+from cmqr.support.files import version_of
 from cmqr.video import decoding, decord_reader
 from cmqr.video.ffmpeg import open_stream
 from cmqr.video.packets import Packets, read_packets
@@ -42,8 +43,7 @@ class Film:
 
     @cached_property
     def packets(self) -> Packets:
-        stat = self.path.stat()
-        return _packets(self.path.absolute(), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        return _packets(self.path.absolute(), *version_of(self.path))
 
     @property
     def timeline(self) -> Timeline:

@@ -10,6 +10,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from cmqr.support.errors import CmqrError
+from cmqr.support.files import opening
 from cmqr.video.bounds import check_duration, check_size
 
 # FFmpeg also has demuxers that follow a file's references to other files and addresses. Listing
@@ -31,11 +32,8 @@ MEDIA_MARKS = (b"RIFF", b"\x1a\x45\xdf\xa3", b"\x89PNG", b"\xff\xd8\xff", b"II*\
 @contextmanager
 def open_stream(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     """The container and its main picture stream. FFmpeg's errors come out as `CmqrError`."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(1024)
-    except OSError as error:
-        raise CmqrError(f"Could not open {path.name}: {error.strerror}.") from error
+    with opening(path), path.open("rb") as file:
+        head = file.read(1024)
     try:
         container = av.open(f"file:{path}", container_options=OPTIONS, metadata_errors="ignore")
     except av.FFmpegError as error:

@@ -13,6 +13,7 @@ from PIL import Image, ImageCms, ImageOps
 from pillow_heif import register_heif_opener
 
 from cmqr.support.errors import CmqrError
+from cmqr.support.files import opening
 from cmqr.video.bounds import check_duration, check_size, too_large
 from cmqr.video.timeline import Timeline
 
@@ -48,10 +49,8 @@ def frames_in(folder: Path) -> list[Path]:
         parts = re.split(r"(\d+)", path.stem.casefold())
         return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
 
-    try:
+    with opening(folder):
         found = [p for p in folder.iterdir() if PICTURE.search(p.name) and p.name[0] != "."]
-    except OSError as error:
-        raise CmqrError(f"Could not open {folder.name}: {error.strerror}.") from error
     if not found:
         raise CmqrError(f"{folder.name} is a folder with no frames in it; give one video.")
     return sorted(found, key=place)
