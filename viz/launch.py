@@ -19,7 +19,7 @@ from fastapi.staticfiles import StaticFiles
 from cmqr import CmqrError
 from cmqr.adapters.network.explainer import NetworkExplainer
 from cmqr.support import limits
-from cmqr.support.files import trim_cache
+from cmqr.support.files import cache_limit, trim_cache
 from cmqr.support.text import split_words
 from viz import web
 from viz.examples import examples
@@ -112,6 +112,7 @@ def build_server(state: AppState, access: Access) -> gradio.Server:
 
 def start(state: AppState, host: str, port: int | None, access: Access, share: bool = False) -> App:
     """With `share`, Gradio opens a tunnel to it."""
+    cache_limit()  # A mistake in it would end the thread that also deletes old uploads.
     sweep_leftovers()
     server = build_server(state, access)
     try:
