@@ -301,7 +301,7 @@ def run_commands(*commands: Callable[..., object]) -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     for command in commands:
-        app.command()(command)
+        app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
     try:
         app(prog_name="cmqr")
     except CmqrError as error:

@@ -175,7 +175,8 @@ def _on_backbone_of(parent: Checkpoint, preset: Preset) -> Preset:
         ours, theirs = (getattr(each, part) for each in (preset, parent.config))
         if ours.model_dump(exclude=settings) != theirs.model_dump(exclude=settings):
             raise CmqrError(
-                "Fine-tuning keeps the backbone and the network; only dropout and k may change."
+                "Fine-tuning keeps the backbone and the network; only these may change: "
+                f"{', '.join(sorted(free['model']))}."
             )
     return preset.model_copy(update={"backbone": parent.config.backbone})
 
