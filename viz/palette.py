@@ -1,7 +1,7 @@
 """The colours and the maps' scales, for figures and for the browser.
 
-The colours are Okabe and Ito's, which are safe for the colour-blind. They are named once, in the
-style sheet, and figures take the light theme's. The scales are defined here, and sent to the page.
+The colours follow Okabe and Ito's, for the colour-blind. They are named once, in the style sheet,
+and figures take the light theme's. The scales are defined here, and sent to the page.
 """
 
 import math
@@ -17,8 +17,8 @@ _SHEET = (Path(__file__).parent / "static" / "base.css").read_text("utf-8")
 LIGHT, DARK = (
     dict(re.findall(rf"--(\w+): light-dark\({theme}(#\w+)", _SHEET)) for theme in ("", r"#\w+, ")
 )
-BLUE, ORANGE, GREEN, GREY, INK = (
-    LIGHT[name] for name in ("blue", "orange", "green", "grey", "ink")
+BLUE, ORANGE, RIVAL, GREY, INK = (
+    LIGHT[name] for name in ("blue", "orange", "rival", "grey", "ink")
 )
 GOOD, BAD, SOFT, WELL = (LIGHT[name] for name in ("good", "red", "soft", "well"))
 FOR, AGAINST, LOCAL, GLOBAL = (LIGHT[name] for name in ("for", "against", "local", "global"))

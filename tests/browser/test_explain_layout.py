@@ -41,6 +41,16 @@ def test_on_a_laptop_it_is_one_screen_and_nothing_is_cut(page, size):
         expect(page.get_by_role("button", name="Undo")).to_be_in_viewport(ratio=1)
 
 
+def test_on_a_small_laptop_every_stage_fits_under_an_answer_with_a_caution(page):
+    page.set_viewport_size({"width": 1366, "height": 768})
+    page.goto("/?question=what color is the elephant?")
+    expect(page.locator(".cautions")).to_be_visible()
+    for stage in ("answer", "input", "selection", "door", "reading", "branches"):
+        open_stage(page, stage)
+        settle(page)
+        assert page.evaluate(CUT, ".answer, .opened") == [], stage
+
+
 def test_on_a_phone_the_answer_shows_at_once_and_its_change_stays_in_view(page):
     opened_at(page, 390, 720)
     expect(page.locator("#answer")).to_be_in_viewport(ratio=1)

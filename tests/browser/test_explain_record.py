@@ -119,6 +119,16 @@ def test_quick_clicks_all_count_and_the_page_is_busy_until_the_last_is_answered(
     expect(page.locator("#change code")).to_contain_text("2 regions of V{3}")
 
 
+def test_a_click_shows_in_its_control_and_the_address_before_its_answer_comes(opened):
+    with hold(opened, "explain"):
+        press(opened, "drop 0")
+        expect(opened.locator('[data-key="drop 0"]')).to_have_attribute("aria-pressed", "true")
+        expect(opened.get_by_role("button", name="Undo")).to_be_visible()
+        expect(opened.locator("#verdict")).to_have_css("opacity", "0.45")
+        assert "drop_clips" in opened.url
+    expect(opened.locator("#change code")).to_have_text("do(V{1} = ∅)")
+
+
 def test_a_new_candidate_has_its_own_verdict_link_and_exports(page, reading_app, tmp_path):
     page.goto(reading_app)
     settle(page)

@@ -68,7 +68,7 @@ def _series(summary: Figures, rows: list[Figures], paired: bool) -> Iterator[Ser
     if paired:
         pairs = [row["comparison"] for row in rows]
         yield summary["checkpoint"], palette.BLUE, estimates(pairs, "accuracy")
-        yield summary["comparison"]["checkpoint"], palette.GREEN, estimates(pairs, "other_accuracy")
+        yield summary["comparison"]["checkpoint"], palette.RIVAL, estimates(pairs, "other_accuracy")
         return
     yield summary["checkpoint"], palette.BLUE, estimates(rows, "accuracy")
     if summary["with_no_video"]:

@@ -18,6 +18,29 @@ export const meters = (rows) =>
     ),
   );
 
+/** Each row begins with its name. */
+export const table = (selector, headings, rows) =>
+  h(
+    selector,
+    h(
+      "thead",
+      h(
+        "tr",
+        headings.map((each) => h("th", each)),
+      ),
+    ),
+    h(
+      "tbody",
+      rows.map(([name, ...cells]) =>
+        h(
+          "tr",
+          h("th", name),
+          cells.map((cell) => h("td", cell)),
+        ),
+      ),
+    ),
+  );
+
 export const answerList = (title, answers, colour) =>
   h("div", h("h3", title), meters(answers.map((each) => [each.text, each.probability, colour])));
 
@@ -38,10 +61,6 @@ export function signedBar(value, extent) {
 }
 
 export const strip = (count, ...children) => h("div.strip", { style: { "--clips": Math.max(count, 4) } }, children);
-
-/** A panel's title, how to read it, and the lesson that has its equation. */
-export const heading = (title, reading, link) =>
-  h("header", h("h2", title), h("p", reading), link && h("a", { href: link[1] }, `${link[0]} →`));
 
 export const options = (pairs, chosen) =>
   pairs.map(([value, label]) => h("option", { value, selected: String(value) === String(chosen ?? "") }, label));

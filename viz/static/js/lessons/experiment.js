@@ -1,14 +1,13 @@
 import { choice } from "course/controls";
 import { trainButton, untrained } from "course/training";
 import { h, percent } from "dom";
-import { meters } from "widgets";
+import { meters, table } from "widgets";
 
 const COLOURS = { plain: "whole", causal: "scene" };
 const QUESTIONS = { colour: "what colour", which: "which vehicle", count: "how many people" };
 
 function modelView({ kind, change, test, shifted }) {
-  const question = ([name, label]) =>
-    h("tr", h("th", label), h("td", percent(test[name])), h("td", percent(shifted[name])));
+  const question = ([name, label]) => [label, percent(test[name]), percent(shifted[name])];
   return h(
     "div.stack",
     h("h3", change),
@@ -16,17 +15,7 @@ function modelView({ kind, change, test, shifted }) {
       ["before the shift", test.accuracy, COLOURS[kind]],
       ["after the shift", shifted.accuracy, COLOURS[kind]],
     ]),
-    h(
-      "table.ruled.small",
-      h(
-        "thead",
-        h(
-          "tr",
-          ["Question", "Before", "After"].map((each) => h("th", each)),
-        ),
-      ),
-      h("tbody", Object.entries(QUESTIONS).map(question)),
-    ),
+    table("table.ruled.small", ["Question", "Before", "After"], Object.entries(QUESTIONS).map(question)),
     shifted.causal_picks !== null &&
       h(
         "p.small.soft",

@@ -94,10 +94,13 @@ class Page {
     const quick = this.results.shownFor(record) && record.look.stage === old.look.stage && !this.painting;
     if (!quick || !(looking || this.results.answer.pending)) return this.draw();
     // What was clicked for is painted first: another map now, or a quick reply as it comes.
-    if (looking) this.view.showMap(record.look);
+    if (looking) {
+      this.view.showMap(record.look);
+      clearTimeout(this.due);
+      this.due = setTimeout(() => this.draw(), REST_AFTER_MS);
+    } else this.due ||= setTimeout(() => this.drawWaiting(), REST_AFTER_MS);
     byId("views").ariaBusy = String(this.results.answer.pending);
     byId("views").dataset.settled = "false";
-    this.due ||= setTimeout(() => this.draw(), REST_AFTER_MS);
   }
 
   change(changes) {
@@ -144,6 +147,26 @@ class Page {
     return this.results.shownFor(this.record)?.generated ?? listed;
   }
 
+  get progress() {
+    const { progress } = this.results;
+    return progress?.checkpoint === this.record.checkpoint ? progress : null;
+  }
+
+  controls() {
+    const { checkpoint, video } = this.record;
+    return new Controls(this.results, {
+      record: () => this.record,
+      change: (changes) => this.change(changes),
+      paint: (on) => {
+        this.painting = on;
+        this.draw();
+      },
+      painting: this.painting,
+      about: this.about,
+      others: videosFor(checkpoint).filter((each) => each.video !== video && !isSaved(each)),
+    });
+  }
+
   /** Takes in the answer to the record, or its refusal. */
   settle() {
     const { answer } = this.results;
@@ -174,26 +197,14 @@ class Page {
     this.due = 0;
     this.results.follow(this.record);
     this.settle();
-    const { record, results, about } = this;
-    const [ask, reply, videos] = [askOf(record), results.shownFor(record), videosFor(record.checkpoint)];
-    const glance = reply ? null : results.glance.for(ask);
+    const { record, results } = this;
+    const reply = results.shownFor(record);
+    const glance = reply ? null : results.glance.for(askOf(record));
     const live = !isSaved(record);
     const why =
       reply && live
         ? { ...reply.why, attribution: results.tests.for({ ask: reply.ask, answer: record.answer }) }
         : (reply?.why ?? null);
-    const controls = new Controls(results, {
-      record: () => this.record,
-      change: (changes) => this.change(changes),
-      paint: (on) => {
-        this.painting = on;
-        this.draw();
-      },
-      painting: this.painting,
-      about,
-      others: videos.filter((each) => each.video !== record.video && !isSaved(each)),
-    });
-    const progress = results.progress?.checkpoint === record.checkpoint ? results.progress : null;
     const testing = results.tests.error?.message ?? `Testing “${record.answer ?? why?.answer}”…`;
     this.view.set({
       why,
@@ -205,16 +216,31 @@ class Page {
       look: record.look,
       answer: record.answer,
       untested: live ? testing : "This explanation was saved without these tests.",
-      progress: results.tests.pending ? progress : null,
+      progress: results.tests.pending ? this.progress : null,
       withoutGlobal: reply && (reply.why.without_global ?? results.withoutGlobal.for(reply.ask)),
       adjustment: reply && (reply.why.adjustment ?? results.average.for({ ask: reply.ask, ...record.average })),
-      controls,
+      controls: this.controls(),
     });
+    this.drawAround();
+  }
+
+  /** The last answer stays as it is, so that the next one never waits for a drawing of it. */
+  drawWaiting() {
+    this.due = 0;
+    this.view.showControls(this.controls());
+    this.drawAround();
+  }
+
+  /** All that is outside the instrument: the bar that asks, the signs of work, and the address. */
+  drawAround() {
+    const { record, results, about, progress } = this;
+    const { why, controls } = this.view.state;
+    const reply = results.shownFor(record);
     patch(byId("ticker"), controls.ticker(why));
     patch(byId("credit"), reply && about?.credit);
     showChoices(record, {
       about,
-      videos,
+      videos: videosFor(record.checkpoint),
       duration: why?.duration,
       choose: (each) => this.choose(each),
       suggest: (each) => this.open({ ...suggested(each), ...this.spanKept() }),
@@ -222,7 +248,7 @@ class Page {
     byId("views").ariaBusy = String(results.answer.pending);
     byId("views").classList.toggle("stale", results.answer.pending);
     byId("views").dataset.settled = String(!results.pending);
-    showWait(results.answer.pending && (progress ? progressBar(progress) : this.waitingFor(reply, glance)));
+    showWait(results.answer.pending && (progress ? progressBar(progress) : this.waitingFor()));
     const inCase = reply && this.bar?.follow(reply.ask);
     const address = api.pageAddress({
       ...queryOf(record),
@@ -239,9 +265,9 @@ class Page {
     return { span: peaks.some(({ start, end }) => start === span?.[0] && end === span?.[1]) ? null : span };
   }
 
-  waitingFor(reply, glance) {
-    if (reply) return "Asking…";
-    if (glance) return "Reading the scene…";
+  waitingFor() {
+    if (this.results.shownFor(this.record)) return "Asking…";
+    if (this.results.glance.for(askOf(this.record))) return "Reading the scene…";
     const first = !this.results.answer.last && performance.now() > FIRST_USE_MS;
     return `Watching the video…${first ? " The first use downloads 3.8 GB of backbones; the terminal shows how far it is." : ""}`;
   }

@@ -73,8 +73,8 @@ export class Explanation {
   region = null;
 
   /**
-   * `choose` is for a page that keeps the look itself. `only` leaves the frame, the words and the clips.
-   * @param {{choose?: (changes: Partial<Look>) => void, seek?: (clip: number) => void, only?: string[]}} hooks
+   * `choose` is for a page that keeps the look itself.
+   * @param {{choose?: (changes: Partial<Look>) => void, seek?: (clip: number) => void}} hooks
    */
   constructor(root, hooks = {}) {
     this.hooks = hooks;
@@ -91,7 +91,7 @@ export class Explanation {
     };
     this.panels = panels;
     panels.stage.tabIndex = 0;
-    this.root = h("div.instrument", { class: { partial: hooks.only }, hidden: true });
+    this.root = h("div.instrument", { hidden: true });
     this.player = new Player(this.root, (region) => this.point(region));
     const { screen, transport, scrubber } = this.player;
     this.root.append(
@@ -142,6 +142,18 @@ export class Explanation {
   showMap(look) {
     this.state.look = look;
     this.draw(this.view(), ["where", "tools", "timeline"]);
+  }
+
+  /** Only the means to intervene, which are all that a click changes until its answer comes. */
+  showControls(controls) {
+    this.state.controls = controls;
+    const view = this.view();
+    const { tools, stage, timeline } = this.panels;
+    patch(tools, PANELS.tools(view));
+    patch(stage.querySelector(".controls"), controls.stage(view));
+    for (const [clip, each] of timeline.querySelectorAll(".handles").entries())
+      patch(each, controls.handles(view, clip));
+    this.player.showPaint(view);
   }
 
   draw(view, names) {

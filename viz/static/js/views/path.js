@@ -4,7 +4,7 @@ import { argmax, clipsNamed, h, percent, sum } from "dom";
 import { recalled, scaleOf } from "views/lgcam";
 import { heatOf, hottestClip } from "views/maps";
 import { STAGES, stageNumber } from "views/stages";
-import { pickedClips, shot } from "views/when";
+import { fullScore, pickedClips, shot } from "views/when";
 import { tinted } from "widgets";
 
 /** @import { Shown, View } from "views/explanation" */
@@ -89,11 +89,11 @@ function selection(view) {
     lanes.scene,
     clips.map((clip) => +clip.selected),
   );
-  const top = Math.max(0.5, ...clips.map((clip) => clip.score ?? 0));
+  const top = fullScore(clips);
   const row = ({ selected, dropped, score }, i) =>
     h(
       "span.score",
-      { class: { picked: selected, dropped } },
+      { class: { picked: selected } },
       h("small", i + 1),
       h("span", h("i", { style: { width: percent(score / top, 1) } })),
       h("small", dropped ? "–" : percent(score)),

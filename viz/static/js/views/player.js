@@ -79,16 +79,22 @@ export class Player {
       max: clips.at(-1)?.end ?? 0,
       disabled: !clips.at(-1)?.end,
     });
-    Object.assign(this.regions, {
-      grid: view.why?.grid ?? 1,
-      blanked: view.controls?.blanked ?? [],
-      brush: view.controls?.brush ?? null,
-    });
-    if (this.regions.brush) this.video.pause();
+    this.showPaint(view);
     const wanted = `${view.clip} ${clips[view.clip]?.key_time}`;
     if (clips.length && wanted !== this.wanted && this.video.paused && !following) this.seek(view.clip);
     this.wanted = wanted;
     this.draw(true);
+  }
+
+  /** @param {View} view */
+  showPaint({ why, controls }) {
+    Object.assign(this.regions, {
+      grid: why?.grid ?? 1,
+      blanked: controls?.blanked ?? [],
+      brush: controls?.brush ?? null,
+    });
+    if (this.regions.brush) this.video.pause();
+    this.regions.draw();
   }
 
   seek(number) {
@@ -128,8 +134,8 @@ export class Player {
     const clip = clips[number];
     const keyFrame = Boolean(pictures[number]) && (!this.ready || clip.replaced);
     if (changed || number !== this.clip) {
-      this.clip = this.regions.clip = number;
-      this.regions.draw();
+      this.clip = number;
+      this.regions.turnTo(number);
       paintLarge(this.overlay, heat?.grids[number], heat?.scale);
       if (pictures[number] && this.still.getAttribute("src") !== pictures[number]) this.still.src = pictures[number];
       const note = clip?.dropped

@@ -50,6 +50,12 @@ export class Regions {
     });
   }
 
+  turnTo(clip) {
+    if (clip === this.clip) return;
+    this.clip = clip;
+    this.draw();
+  }
+
   follow({ clientX, clientY }) {
     const { top, left, width, height } = this.root.getBoundingClientRect();
     this.point(Math.floor(((clientY - top) / height) * this.grid), Math.floor(((clientX - left) / width) * this.grid));

@@ -4,7 +4,7 @@ import { adjustmentView } from "views/adjustment";
 import { frontDoorStage } from "views/lgcam";
 import { verdictStage } from "views/trust";
 import { pickedClips, sceneSentence } from "views/when";
-import { answerList, meter, meters, select, swatch } from "widgets";
+import { answerList, meter, meters, select, swatch, table } from "widgets";
 
 /** @import { Shown, View } from "views/explanation" */
 
@@ -14,7 +14,7 @@ function inputStage({ why }) {
   const range = timeRange({ start: clips[0].start, end: clips[clips.length - 1].end });
   return [
     h(
-      "p",
+      "p.first",
       why.duration > 0
         ? `The video (${range}) is cut into ${clips.length} equal clips, and each is encoded on its own.`
         : "A picture is one clip.",
@@ -91,29 +91,21 @@ function branchesStage({ why }) {
         : "This model has one branch, which sees the whole video.",
       why.reading && ` Here the causal branch carries ${percent(why.reading.causal_share)} of the weight.`,
     ),
-    h(
+    table(
       "table.compared",
-      h(
-        "thead",
-        h(
-          "tr",
-          h("th", "answer"),
-          h("th", swatch("blue", "in all")),
-          why.causal && h("th", swatch("orange", "causal branch")),
-          h("th", swatch("grey", "no video")),
-        ),
-      ),
-      h(
-        "tbody",
-        why.answers.map((each, i) =>
-          h(
-            "tr",
-            h("th", each.text),
-            h("td", meter(each.probability)),
-            why.causal && h("td", meter(why.compared[i].causal, "orange")),
-            h("td", meter(why.compared[i].no_video, "grey")),
-          ),
-        ),
+      [
+        "answer",
+        swatch("blue", "in all"),
+        why.causal && swatch("orange", "causal branch"),
+        swatch("grey", "no video"),
+      ].filter(Boolean),
+      why.answers.map((each, i) =>
+        [
+          each.text,
+          meter(each.probability),
+          why.causal && meter(why.compared[i].causal, "orange"),
+          meter(why.compared[i].no_video, "grey"),
+        ].filter((cell) => cell !== null),
       ),
     ),
     h("p.small.soft", rival(why.causal, "The causal branch"), rival(why.no_video, "With no video it")),
@@ -210,6 +202,7 @@ export function stageView(view) {
           "Lesson →",
         ),
     ),
-    view.why && h("div.stack", { key: name }, draw(/** @type {Shown} */ (view)), view.controls?.stage(view)),
+    view.why &&
+      h("div.stack", { key: name }, draw(/** @type {Shown} */ (view)), h("div.controls", view.controls?.stage(view))),
   ];
 }

@@ -2,7 +2,7 @@
 import { clock, h, percent, signed, timeRange } from "dom";
 import { recalled, scaleOf } from "views/lgcam";
 import { extentOf } from "views/trust";
-import { shot } from "views/when";
+import { fullScore, shot } from "views/when";
 import { swatch, tinted } from "widgets";
 
 /** @import { View } from "views/explanation" */
@@ -61,7 +61,7 @@ function clipsTrack(view) {
         shot(view.pictures, number, view.heat),
         h("span.corner", number + 1, note && h("span", ` ${note}`)),
       ),
-      why && view.controls?.clip(view, number),
+      why && view.controls?.editable && h("span.handles", view.controls.handles(view, number)),
     );
   };
   const reading = view.controls?.editable && clips.length > 1 ? "pin to the scene, or drop" : "each one's key frame";
@@ -72,7 +72,7 @@ function clipsTrack(view) {
 function selectionTrack(view) {
   const { clips } = view;
   if (clips.every((clip) => clip.score === null)) return null;
-  const top = Math.max(0.5, ...clips.map((clip) => clip.score ?? 0));
+  const top = fullScore(clips);
   const even = 1 / Math.max(clips.filter((clip) => !clip.dropped).length, 1);
   const cells = clips.map(({ score, selected, dropped }) =>
     h(

@@ -1,8 +1,8 @@
 // The verdict on the pictures, and the tests that it rests on.
 import { clipsNamed, h, signed } from "dom";
-import { meters, progressBar, signedBar, strip, swatch, tinted } from "widgets";
+import { meter, progressBar, signedBar, strip, swatch, table, tinted } from "widgets";
 
-/** @import { IntegratedGradients, Occlusion } from "api-types" */
+/** @import { Attribution, IntegratedGradients, Occlusion } from "api-types" */
 
 /** @type {Record<import("api-types").Trust["level"], [colour: string, words: string]>} */
 export const LEVELS = {
@@ -96,6 +96,18 @@ const occluded = ({ scene, budget, words: falls }, words) => [
     ),
 ];
 
+/** @param {Attribution} found */
+function removals({ answer, trust }, scene) {
+  const tested = (name, colour, ...shares) =>
+    shares.some((share) => share !== null) && [name, ...shares.map((share) => share !== null && meter(share, colour))];
+  const rows = [
+    ["whole video", meter(trust.probability), meter(trust.no_video, "grey")],
+    tested(scene, "scene", trust.scene_only, trust.scene_removed),
+    tested("as many at random", "grey", trust.random_only, trust.random_removed),
+  ];
+  return table("table.removals", [`Probability of “${answer}”`, "alone", "removed"], rows.filter(Boolean));
+}
+
 /** @param {import("views/explanation").Shown} view */
 export function verdictStage({ why, untested, progress, controls }) {
   const found = why.attribution;
@@ -104,18 +116,10 @@ export function verdictStage({ why, untested, progress, controls }) {
   if (!found) return [title, h("p.waiting", progress ? progressBar(progress) : untested), h("p.small.soft", reading)];
   const { trust, occlusion, integrated_gradients: gradients, shapley_error: errors } = found;
   const scene = occlusion ? "best scene" : "causal scene";
-  const tests = [
-    ["the whole video", trust.probability, "blue"],
-    [`only the ${scene}`, trust.scene_only, "orange"],
-    ["only as many at random", trust.random_only, "grey"],
-    [`the ${scene} removed`, trust.scene_removed, "orange"],
-    ["as many removed at random", trust.random_removed, "grey"],
-    ["no video", trust.no_video, "grey"],
-  ].filter(([, share]) => share !== null);
   return [
     title,
     h("p.verdict", { id: "verdict", style: tinted(LEVELS[trust.level][0]) }, trust.verdict),
-    h("div", h("p.small.soft", `Probability of “${found.answer}” with…`), meters(tests)),
+    removals(found, scene),
     occlusion && occluded(occlusion, why.words),
     more(
       gradients ? "About these tests, and Integrated Gradients" : "About these tests",

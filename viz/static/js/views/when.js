@@ -33,6 +33,12 @@ export const shot = (pictures, number, heat) =>
 export const pickedClips = ({ clips }) => clips.flatMap((clip, number) => (clip.selected ? [number] : []));
 
 /** @param {Explanation} why */
+export const selects = ({ clips, scene_stands_out }) => clips.length > 1 && scene_stands_out !== null;
+
+/** The score that fills a bar. It is at least a half, so that flat scores look flat. */
+export const fullScore = (clips) => Math.max(0.5, ...clips.map((clip) => clip.score ?? 0));
+
+/** @param {Explanation} why */
 export function sceneSentence(why) {
   const picked = pickedClips(why);
   if (why.scene_stands_out === null) return "This model selects no causal scene: it always answers from every clip.";

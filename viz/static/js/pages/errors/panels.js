@@ -1,7 +1,7 @@
 // The figures about a run. `pick` filters the cases by what was clicked.
 import { h, percent, signed } from "dom";
 import { Plot } from "pages/charts/plot";
-import { heading, meter, swatch } from "widgets";
+import { meter, swatch } from "widgets";
 
 const SLICE_ROWS = 12;
 const MORE_ROWS = 200;
@@ -13,7 +13,7 @@ const opened = new Set();
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const interval = (low, high, form = (each) => percent(each, 1)) => (low === null ? "too few videos for an interval" : `${form(low)} to ${form(high)}`);
-const card = (title, reading, ...body) => h("section.card", { "aria-label": title }, heading(title, reading), body);
+const card = (title, reading, ...body) => h("section.card", { "aria-label": title }, h("header", h("h2", title), h("p", reading)), body);
 const table = (names, rows) => h("div.scroll", h("table.ruled.slices", h("thead", h("tr", names.map((name) => h("th", name)))), h("tbody", rows)));
 
 function clickable({ pick, isPicked }, filters, label, ...cells) {
@@ -39,7 +39,7 @@ const points = (each, digits = 1) => signed(100 * each, digits);
 function sliceColumns({ checkpoint, comparison: other, with_no_video: blind }) {
   if (other?.count) {
     return {
-      names: ["n", swatch("blue", checkpoint), swatch("green", other.checkpoint), "difference, 95%"],
+      names: ["n", swatch("blue", checkpoint), swatch("rival", other.checkpoint), "difference, 95%"],
       cells: ({ comparison: { count, accuracy, other_accuracy: theirs, difference: gap } }) => (count
         ? [count.toLocaleString("en"), percent(accuracy.value), percent(theirs.value),
           [h(gap.low > 0 || gap.high < 0 ? "b" : "span", points(gap.value, 0)), gap.low !== null && h("span.small.soft", ` ${points(gap.low, 0)} to ${points(gap.high, 0)}`)]]

@@ -1,23 +1,21 @@
 // The means to intervene, which the views draw where their effects are seen.
 // They show the record, not the last reply, so one click never waits for another's answer.
-import { clipsNamed, data, h, percent, toggled } from "dom";
+import { data, h, toggled } from "dom";
 import { lessonAddress, modelAddress } from "pages/explain/api";
 import { askOf, editsOf } from "pages/explain/record";
 import { isSaved } from "pages/explain/results";
+import { STAGE_CONTROLS } from "pages/explain/stage-controls";
 import { beforeAndAfter } from "views/answer";
-import { pickedClips } from "views/when";
-import { columns, icon, progressBar, select, slider, strip } from "widgets";
+import { pickedClips, selects } from "views/when";
+import { icon } from "widgets";
 
 /** @import { PageRecord } from "pages/explain/record" */
 /** @import { Shown } from "views/explanation" */
 
 /** Training uses 1, at which a scene that stands out hardly ever changes. */
 const FIRST_NOISE = 4;
-const NOISE_STEP = data.site?.draws.step ?? 0.5;
 /** A static site has only so many draws, and then goes round again. */
 const SEEDS = data.site?.draws.seeds ?? Number.POSITIVE_INFINITY;
-
-const selects = ({ clips, scene_stands_out }) => clips.length > 1 && scene_stands_out !== null;
 
 export class Controls {
   lesson = lessonAddress;
@@ -67,8 +65,12 @@ export class Controls {
     this.page.change({ average, look: { ...this.record.look, stage: "average" } });
   }
 
+  get lastDraw() {
+    return this.edits.draw ?? [FIRST_NOISE, 0];
+  }
+
   drawAgain() {
-    const [noise, seed] = editsOf(this.record.steps).draw ?? [FIRST_NOISE, 0];
+    const [noise, seed] = this.lastDraw;
     this.draw(noise, (seed % SEEDS) + 1);
   }
 
@@ -83,8 +85,7 @@ export class Controls {
   }
 
   /** @param {Shown} view */
-  clip({ why }, number) {
-    if (!this.editable) return null;
+  handles({ why }, number) {
     const dropped = this.edits.drop_clips?.includes(number) ?? false;
     const scene = () => this.edits.select ?? pickedClips(why);
     const pin = () => {
@@ -97,12 +98,11 @@ export class Controls {
         { key: `${name} ${number}`, "aria-label": label, title: label, "aria-pressed": pressed, disabled, onclick },
         icon(name),
       );
-    return h(
-      "span.handles",
+    return [
       why.clips.length > 1 &&
         button("pin", `Pin clip ${number + 1} to the causal scene`, scene().includes(number), pin, dropped),
       button("drop", `Drop clip ${number + 1}`, dropped, () => this.do({ drop_clips: [number] })),
-    );
+    ];
   }
 
   undo() {
@@ -198,147 +198,6 @@ export class Controls {
 
   /** @param {Shown} view */
   stage(view) {
-    const more = {
-      input: this.swaps,
-      selection: this.scene,
-      door: this.branches,
-      answer: this.flips,
-      average: this.averaging,
-    }[view.look.stage];
-    return this.editable && more?.call(this, view);
-  }
-
-  /** @param {Shown} view */
-  swaps({ why }) {
-    const donors = [["", "nothing"], ...this.page.others.map((each) => [each.video, each.title])];
-    const swap = (label, part) =>
-      select(label, donors, this.edits[part], (video) => this.do({ [part]: video || null }));
-    return (
-      why.clips.length > 1 &&
-      h(
-        "div.stack.first.fields",
-        h("h3", "Swap clips with another video"),
-        swap("Keep the scene; take the rest from", "replace_rest"),
-        swap("Keep the rest; take the scene from", "replace_scene"),
-        this.edits.replace_rest &&
-          selects(why) &&
-          h(
-            "p.small.soft",
-            "The paper assumes that the answer does not depend on the rest. With the scene pinned, the causal branch cannot; any change here comes from the whole-video branch.",
-          ),
-      )
-    );
-  }
-
-  /** @param {Shown} view */
-  scene({ why }) {
-    if (!selects(why)) return null;
-    const { k, draw } = this.edits;
-    const [noise, seed] = draw ?? [FIRST_NOISE, 0];
-    const tally = draw && this.results.tallyFor(askOf(this.record));
-    const sizes = [["", "as the scores say"], ...why.clips.map((_, i) => [i + 1, i + 1])];
-    return h(
-      "div.stack.fields",
-      select("Scene size", sizes, k, (size) => this.do({ k: +size || null, select: null })),
-      h(
-        "div.row",
-        slider("Gumbel noise", { value: noise, max: 8, step: NOISE_STEP }, (value) => this.draw(value, seed || 1)),
-        h("button", { key: "draw", onclick: () => this.drawAgain() }, icon("dice"), "Draw"),
-      ),
-      !draw &&
-        h(
-          "p.small.soft",
-          "Training adds noise of 1 to the scores, so that every clip gets a chance. Here a draw picks another scene, and the model answers from it.",
-        ),
-      draw && !tally && h("p.small.waiting", this.results.tally.error?.message ?? "Counting many draws…"),
-      tally &&
-        h(
-          "div.stack",
-          { id: "draws" },
-          strip(
-            tally.picks.length,
-            tally.picks.map((share, i) => h("div.clip", columns([[share, "scene"]], 1, 0), h("span.time", i + 1))),
-          ),
-          h(
-            "p.small",
-            `Shown is the first draw that moved the scene, if any did. The bars count all ${tally.count} draws, whose answers were `,
-            tally.answers.map((each, i) => [i > 0 && ", ", h("b", each.text), ` ${percent(each.probability)}`]),
-            ".",
-          ),
-        ),
-    );
-  }
-
-  /** @param {Shown} view */
-  branches({ why }) {
-    const branch = (name) => {
-      const on = this.edits[`${name}_branch`] !== false;
-      const onchange = () => this.do({ [`${name}_branch`]: on ? false : null });
-      return h("label", h("input", { type: "checkbox", key: name, checked: on, onchange }), ` Use the ${name} branch`);
-    };
-    return why.lgcam && h("div.row", branch("local"), branch("global"));
-  }
-
-  /** @param {Shown} view */
-  averaging({ why, adjustment }) {
-    const { average, checkpoint } = this.record;
-    if (!average) return h("div", h("button", { onclick: () => this.average(why, {}) }, "Average this answer"));
-    const choose = (changes) => this.average(why, { ...average, ...changes });
-    const chip = (clip, number) =>
-      h(
-        "button.chip",
-        {
-          key: `keep ${number}`,
-          "aria-label": `Keep clip ${number + 1}`,
-          "aria-pressed": average.keep.includes(number),
-          disabled: clip.dropped,
-          onclick: () => choose({ keep: toggled(average.keep, number).sort((a, b) => a - b) }),
-        },
-        number + 1,
-      );
-    return h(
-      "div.stack.first.fields",
-      h("div.row.keeping", { role: "group", "aria-label": "Clips to keep" }, "Keep", why.clips.map(chip)),
-      select("Take the rest from", this.results.averagedOver.for({ checkpoint }) ?? [], average.over, (over) =>
-        choose({ over }),
-      ),
-      !adjustment && h("p.waiting", this.results.average.error?.message ?? "Splicing in other videos…"),
-    );
-  }
-
-  /** @param {Shown} view */
-  flips({ why }) {
-    const { flip, progress } = this.results;
-    if (flip.key === null) return null;
-    const found = flip.for(askOf(this.record));
-    const offer = (change, what, part) =>
-      h(
-        "p.row",
-        h("span", `Removing ${what} gives “${change.answer.text}” (${percent(change.answer.probability)}).`),
-        h("button.push", { onclick: () => this.do({ [part]: change.removed }) }, "Do it"),
-      );
-    const every = found && found.clips_searched >= why.clips.filter((clip) => !clip.dropped).length;
-    const offers = found && [
-      found.clips
-        ? offer(found.clips, clipsNamed(found.clips.removed), "drop_clips")
-        : h(
-            "p",
-            every
-              ? "No removal of clips flips it, not even of them all."
-              : `No removal of up to ${found.clips_searched} clips flips it.`,
-          ),
-      found.words
-        ? offer(found.words, found.words.removed.map((i) => `“${why.words[i]}”`).join(" and "), "mask_words")
-        : h("p", `No removal of up to ${found.words_searched} words flips it.`),
-    ];
-    const waiting =
-      flip.error?.message ??
-      (progress ? progressBar(progress) : "Trying removals of clips and of words, smallest first…");
-    return h(
-      "div.stack.first.offers",
-      { id: "smallest", "aria-live": "polite" },
-      h("h3", "The smallest change that flips the answer"),
-      offers ?? h("p.waiting", waiting),
-    );
+    return this.editable && STAGE_CONTROLS[view.look.stage]?.(this, view);
   }
 }
