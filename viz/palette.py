@@ -29,6 +29,10 @@ HOTTEST_EVIDENCE = 8
 """The same for the answer's evidence, which is shared among the scene's patches alone."""
 LEAST_EXTENT = 0.05
 """Attributions reach the ends of their scale only if they are at least this large."""
+LEAST_EFFECT = 0.25
+"""The same for the bars of Shapley values and of clips' and words' attributions."""
+FADES_WITHIN = 0.7
+"""A map belongs to its key frame, and is gone at this share of a clip's length from it."""
 RAMP = [
     (80, 30, 140, 0),
     (150, 40, 140, 90),
@@ -44,6 +48,8 @@ SCALES: dict[str, dict[str, Any]] = {
     "attention": {"stops": RAMP, "hottest": HOTTEST},
     "evidence": {"stops": RAMP, "hottest": HOTTEST_EVIDENCE},
     "attribution": {"stops": SIGNED_RAMP, "least": LEAST_EXTENT},
+    "effect": {"least": LEAST_EFFECT},
+    "overlay": {"fadesWithin": FADES_WITHIN},
 }
 
 

@@ -66,6 +66,11 @@ def test_predictions_get_tables_tags_and_a_player_but_no_explanation(page, start
     expect(page.locator("#case")).to_contain_text("mine.json is wrong: They are pink.")
     expect(page.locator("#player")).to_have_js_property("readyState", 4)
     assert not [url for url in asked if url.endswith(("/explain", "/attribution"))]
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_text("Share", exact=True).click()
+    page.get_by_role("button", name="Copy a link").click()
+    expect(page.locator("#status")).to_have_text("Link copied")
+    assert page.evaluate("navigator.clipboard.readText()") == page.url
 
 
 def test_two_models_are_compared_by_slice_on_one_time_axis_and_in_a_figure(

@@ -85,7 +85,7 @@ class Sheet:
         """Returns the height."""
         explained = [each.why for case in cases for each in case.answers if each.why]
         values = [v for why in explained if why.attribution for v in why.attribution.shapley]
-        extent = max([0.25, *map(abs, values)])
+        extent = max([palette.LEAST_EFFECT, *map(abs, values)])
         for case in cases:
             self._case(case, extent)
             self.y += 0.13

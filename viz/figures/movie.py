@@ -25,12 +25,12 @@ def overlaid(
     caption = _caption(why, overlay)
     length = (why.clips[-1].end - start) / len(why.clips)
     seen = [from_jpeg(picture) for picture in why.pictures]
-    size = None
-    for seconds, picture in frames if length and not why.change else _slides(why, seen):
+    playing, size = length > 0 and not why.change, None
+    for seconds, picture in frames if playing else _slides(why, seen):
         number = min(int((seconds - start) / (length or STILL_SECONDS)), len(why.clips) - 1)
         clip = why.clips[number]
         if overlay:
-            away = abs(seconds - clip.key_time) / (0.7 * length) if length and not why.change else 0
+            away = abs(seconds - clip.key_time) / (palette.FADES_WITHIN * length) if playing else 0
             picture = palette.painted(picture, overlay.colours[number], max(1 - away, 0))
         size = size or (
             WIDTH,

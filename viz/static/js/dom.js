@@ -108,6 +108,9 @@ const LIST = new Intl.ListFormat("en-GB");
 export const listed = (numbers) => LIST.format(numbers.map((n) => String(n + 1)));
 export const clipsNamed = (numbers) => `clip${numbers.length > 1 ? "s" : ""} ${listed(numbers)}`;
 
+/** The end of a range that runs on to the video's, in seconds. */
+export const OPEN_END = 1e9;
+
 /** Precise enough to tell apart two times that are `step` seconds from each other. */
 export function clock(seconds, step = seconds < 60 ? 0.1 : 10) {
   const time = +seconds.toFixed(step < 0.1 ? 2 : step < 5 ? 1 : 0);
@@ -116,5 +119,7 @@ export function clock(seconds, step = seconds < 60 ? 0.1 : 10) {
   return `${Math.floor(time / 60)}:${rest < 10 ? "0" : ""}${rest}`;
 }
 
-export const timeRange = ({ start, end }) =>
-  `${clock(start, end - start)}–${clock(end, end - start)}${end < 60 ? " s" : ""}`;
+/** Past a minute, times are written as 1:05, and need none. */
+export const unitUpTo = (seconds) => (seconds < 60 ? " s" : "");
+
+export const timeRange = ({ start, end }) => `${clock(start, end - start)}–${clock(end, end - start)}${unitUpTo(end)}`;

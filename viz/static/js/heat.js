@@ -28,6 +28,9 @@ export function signedScale(values) {
   return { colour, stops, ends: [`−${extent.toFixed(2)} against`, `+${extent.toFixed(2)} for`] };
 }
 
+/** The value that fills a signed bar. Small effects stay small. */
+export const extentOf = (values) => Math.max(data.heat.effect.least, ...values.map(Math.abs));
+
 const small = h("canvas");
 
 /** One pixel for each region. The browser smooths them as it stretches the canvas over the picture. */

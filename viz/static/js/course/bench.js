@@ -1,28 +1,11 @@
 // The live part of a lesson: it keeps the settings, fetches their result, and draws both.
 import { DEFAULTS, readAddress, sameResult, sent, withinTotals, writeAddress } from "course/settings";
 import { data, h, patch } from "dom";
-import { complain, latest, post } from "pages/server";
+import { latest, patiently, pause, post } from "pages/server";
 
 const PATH = `learn/${data.lesson.name}`;
 const TRAINING_MS = 400;
 const IDLE_MS = 3000;
-const OFFLINE_MS = 1000;
-
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
-/** Asks again for as long as the app cannot be reached, which the page says meanwhile. */
-export async function patiently(ask, offline = () => {}) {
-  for (;;) {
-    try {
-      return await ask();
-    } catch (error) {
-      if (error.name !== "Unreachable") throw error;
-      complain(error);
-      offline();
-      await pause(OFFLINE_MS);
-    }
-  }
-}
 
 export class Bench extends EventTarget {
   /** @type {import("course/settings").Settings} */

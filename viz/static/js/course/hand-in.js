@@ -2,6 +2,7 @@
 import { resultLink } from "course/exercises";
 import { notebook, resultsOf, VERSION } from "course/notebook";
 import { data, h } from "dom";
+import { saveFile } from "pages/sharing";
 
 const STYLE = `body { max-width: 46em; margin: 2em auto; padding: 0 1em; font: 16px/1.5 Georgia, serif; }
 h2 { margin-top: 1.8em; border-bottom: 1px solid #ccc; } h3 { margin-bottom: 0; font-size: 1em; }
@@ -53,10 +54,8 @@ function download() {
     ),
     h("body", h("h1", title), h("p", `Downloaded on ${when(Date.now())}.`), data.sheet.map(section)),
   );
-  const href = URL.createObjectURL(new Blob([`<!doctype html>\n${file.outerHTML}`], { type: "text/html" }));
   const name = ["cmqr-homework", ...(student.slice(0, 60).match(/[\p{L}\p{N}]+/gu) ?? [])].join("-");
-  h("a", { href, download: `${name}.html` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile(new Blob([`<!doctype html>\n${file.outerHTML}`], { type: "text/html" }), `${name}.html`);
 }
 
 export const downloadButton = () => h("button", { key: "download", onclick: download }, "Download my work");

@@ -1,9 +1,8 @@
 // A lesson's prediction. The first answer stands, and the outcome comes from the app.
-import { patiently } from "course/bench";
 import { pageOf, showing, writePage } from "course/notebook";
 import { sameResult } from "course/settings";
 import { byId, data, h, patch } from "dom";
-import { post } from "pages/server";
+import { patiently, post } from "pages/server";
 
 const { name, trains, prediction: asked } = data.lesson;
 

@@ -3,12 +3,13 @@ import { next, range, reset } from "course/controls";
 import { tex } from "course/math";
 import { workingView } from "course/working";
 import { h, signed } from "dom";
+import { extentOf } from "heat";
 import { signedBar } from "widgets";
 
 export const quick = true;
 
 function drawView({ clips, top }, { pictures, draws }) {
-  const extent = Math.max(0.25, ...clips.map((clip) => Math.abs(clip.gradient)));
+  const extent = extentOf(clips.map((clip) => clip.gradient));
   const row = (clip, number) => [
     clipCell(pictures[number], number, clip.picked),
     shareCell(clip.score, "whole"),

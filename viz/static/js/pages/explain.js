@@ -9,7 +9,8 @@ import { askOf, changed, queryOf, recordOf, stepsOf } from "pages/explain/record
 import { isSaved, Results } from "pages/explain/results";
 import { announce, during, showWait } from "pages/explain/status";
 import { Wanted } from "pages/explain/wanted";
-import { complain, fromAddress } from "pages/server";
+import { complain, fromAddress, pause } from "pages/server";
+import { copyLink } from "pages/sharing";
 import { Explanation } from "views/explanation";
 import { FIRST_LOOK } from "views/maps";
 import { progressBar } from "widgets";
@@ -282,12 +283,7 @@ class Page {
     const { answer, average, look } = this.record;
     if (form !== "link")
       return during("Preparing the file…", api.save(form, { ask: askOf(this.record), answer, average, look }));
-    const copied = await navigator.clipboard?.writeText(location.href).then(
-      () => true,
-      () => false,
-    );
-    if (copied) announce("Link copied");
-    else prompt("Copy this link", location.href);
+    if (await copyLink()) announce("Link copied");
   }
 }
 
@@ -299,7 +295,7 @@ setTimeout(() => page.results.answer.pending && page.draw(), FIRST_USE_MS);
 // cores are better spent on others' questions.
 const prepared = new Wanted(
   async (ask, signal) => {
-    await api.pause(TYPING_PAUSE_MS);
+    await pause(TYPING_PAUSE_MS);
     return api.explain(ask, signal);
   },
   () => {},

@@ -1,5 +1,6 @@
 // Talks to the app. Whatever goes wrong becomes one sentence on the page.
 import { byId, data, fill, h } from "dom";
+import { saveFile } from "pages/sharing";
 import { progressBar } from "widgets";
 
 const ROOT = new URL(data.root, location.href).pathname;
@@ -39,7 +40,8 @@ addEventListener("unhandledrejection", (event) => {
   complain(event.reason);
 });
 
-export async function send(path, body, signal) {
+async function send(path, body, signal) {
+  signal?.throwIfAborted();
   if (data.site) return new Response(JSON.stringify(await computedAhead(path, body, signal)));
   const json =
     body instanceof Blob ? {} : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
@@ -59,6 +61,22 @@ export async function send(path, body, signal) {
 }
 
 export const post = async (path, body, signal) => (await send(path, body, signal)).json();
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Asks again for as long as the app cannot be reached, which the page says meanwhile. */
+export async function patiently(ask, offline = () => {}) {
+  for (let first = true; ; first = false) {
+    try {
+      return await ask();
+    } catch (error) {
+      if (error.name !== "Unreachable") throw error;
+      if (first) complain(error);
+      offline();
+      await pause(SLOW_MS);
+    }
+  }
+}
 
 async function computedAhead(path, body, signal) {
   const { replyTo } = await import("pages/site/replies");
@@ -91,7 +109,7 @@ export async function explain(ask, call = post) {
   }
   for (const name of reply.pictures) {
     pictures.delete(name);
-    pictures.set(name, known.get(name) ?? "null");
+    pictures.set(name, known.get(name));
   }
   return { ...reply, pictures: reply.pictures.map((name) => known.get(name)) };
 }
@@ -102,7 +120,7 @@ export async function follow(ask, show) {
     const status = await ask(first);
     if (status.ready || !status.progress) return status;
     show(status.progress);
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    await pause(POLL_MS);
   }
 }
 
@@ -131,9 +149,7 @@ export function download(path, body, name) {
 }
 
 async function fetchFile(path, body, name) {
-  const href = URL.createObjectURL(await (await send(path, body)).blob());
-  h("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile(await (await send(path, body)).blob(), name);
 }
 
 /**

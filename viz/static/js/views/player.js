@@ -1,14 +1,15 @@
 // The large frame and its transport. It shows what the model saw, under the chosen map.
 // A key frame stands in until the video can play, for a clip that was swapped, and in an export.
-import { clamp, clock, h, patch, percent } from "dom";
+import { clamp, clock, data, h, patch, percent, unitUpTo } from "dom";
 import { paintLarge, scaleLegend } from "heat";
 import { Regions } from "views/regions";
 import { icon } from "widgets";
 
 /** @import { View } from "views/explanation" */
 
-const FADES_WITHIN = 0.7;
-const PAST_THE_FRAME = 0.002;
+const FADES_WITHIN = data.heat.overlay.fadesWithin;
+/** Without this hair more, rounding can land a seek on the frame before. */
+export const PAST_THE_FRAME = 0.002;
 
 export class Player {
   /** @type {View | null} */
@@ -99,7 +100,6 @@ export class Player {
 
   seek(number) {
     this.video.pause();
-    // Without the hair more, rounding can land on the frame before.
     this.goTo((this.view?.clips[number].key_time ?? 0) + PAST_THE_FRAME);
   }
 
@@ -167,7 +167,7 @@ export class Player {
           { "aria-label": playing ? "Pause" : "Play", disabled: !this.ready, onclick: () => this.toggle() },
           icon(playing ? "pause" : "play"),
         ),
-      to > 0 && h("span", clock(this.time, 0.1), h("span.soft", ` / ${clock(to, 0.1)}${to < 60 ? " s" : ""}`)),
+      to > 0 && h("span", clock(this.time, 0.1), h("span.soft", ` / ${clock(to, 0.1)}${unitUpTo(to)}`)),
     );
     cancelAnimationFrame(this.frame);
     if (playing) this.frame = requestAnimationFrame(() => this.draw());

@@ -1,7 +1,7 @@
 // One time axis: the clips, and a track for each thing that is known of them.
-import { clock, h, percent, signed, timeRange } from "dom";
+import { clock, h, percent, signed, timeRange, unitUpTo } from "dom";
+import { extentOf } from "heat";
 import { recalled, scaleOf } from "views/lgcam";
-import { extentOf } from "views/trust";
 import { fullScore, shot } from "views/when";
 import { swatch, tinted } from "widgets";
 
@@ -135,7 +135,7 @@ function effectTrack(view) {
 
 /** @param {View} view */
 export const rulerView = ({ clips }) =>
-  clips.map(({ start, end }) => h("span", end > 0 && `${clock(start, end - start)}${end < 60 ? " s" : ""}`));
+  clips.map(({ start, end }) => h("span", end > 0 && `${clock(start, end - start)}${unitUpTo(end)}`));
 
 /** @param {View} view */
 export const timelineView = (view) => [

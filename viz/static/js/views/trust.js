@@ -1,5 +1,6 @@
 // The verdict on the pictures, and the tests that it rests on.
 import { clipsNamed, h, signed } from "dom";
+import { extentOf } from "heat";
 import { meter, progressBar, signedBar, strip, swatch, table, tinted } from "widgets";
 
 /** @import { Attribution, IntegratedGradients, Occlusion } from "api-types" */
@@ -22,7 +23,6 @@ const strength = (r) =>
     : `${signed(r)}, ${r >= 0.6 ? "strong" : r >= 0.3 ? "moderate" : r > -0.3 ? "little or none" : "opposed"}`;
 
 const cell = (label, value, extent) => h("div.clip", signedBar(value, extent), h("span.entries", label));
-export const extentOf = (values) => Math.max(0.25, ...values.map(Math.abs));
 const legend = (sentence) =>
   h("div.legend", swatch("for", "for the answer"), swatch("against", "against"), h("span", sentence));
 const more = (title, ...children) => h("details", { key: title }, h("summary", title), h("div.stack", children));

@@ -1,4 +1,3 @@
-// @ts-nocheck
 // One case's tags and notes. A note is saved as it is typed, and a removal can be undone.
 import { fill, h } from "dom";
 import { address, post } from "pages/server";
@@ -10,16 +9,33 @@ let current;
 // The page may be closed between a keystroke and its turn to be sent.
 addEventListener("pagehide", () => {
   for (const mark of current?.unsaved.values() ?? []) {
-    fetch(address("/api/errors/mark"), { method: "POST", keepalive: true, headers: { "content-type": "application/json" }, body: JSON.stringify(current.request(mark)) });
+    fetch(address("/api/errors/mark"), {
+      method: "POST",
+      keepalive: true,
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(current.request(mark)),
+    });
   }
 });
 
 export class MarksEditor {
+  /** The notes that are still to be sent, by name. */
+  unsaved = new Map();
+  /** @type {Promise<any>} */
+  sending = Promise.resolve();
+  /** @type {{what: string, restore: () => Promise<void>}[]} */
+  removed = [];
+
   constructor(view, { case: key, tags, notes, known_tags: known, tags_trouble: trouble }) {
     current = this;
-    Object.assign(this, { view, key, unsaved: new Map(), sending: Promise.resolve(), removed: [] });
+    this.view = view;
+    this.key = key;
     this.tags = h("span.row");
-    this.notes = h("div.stack", notes.map((note) => this.note(note)), this.note());
+    this.notes = h(
+      "div.stack",
+      notes.map((note) => this.note(note)),
+      this.note(),
+    );
     this.status = h("div.row.small.soft", { role: "status" }, trouble);
     const onkeydown = async ({ key: pressed, target, isComposing }) => {
       const text = target.value;
@@ -27,12 +43,28 @@ export class MarksEditor {
       await this.changeTag({ text });
       if (target.value === text) target.value = "";
     };
-    this.root = h("fieldset.marks", { disabled: Boolean(trouble), "aria-label": "Tags and notes" },
-      h("div.row", this.tags,
-        h("input", { "aria-label": "Add a tag", placeholder: "Add a tag ↵", maxlength: LONGEST.tag, list: "known-tags", onkeydown }),
-        h("datalist", { id: "known-tags" }, known.map((value) => h("option", { value }))),
-        this.status),
-      this.notes);
+    this.root = h(
+      "fieldset.marks",
+      { disabled: Boolean(trouble), "aria-label": "Tags and notes" },
+      h(
+        "div.row",
+        this.tags,
+        h("input", {
+          "aria-label": "Add a tag",
+          placeholder: "Add a tag ↵",
+          maxlength: LONGEST.tag,
+          list: "known-tags",
+          onkeydown,
+        }),
+        h(
+          "datalist",
+          { id: "known-tags" },
+          known.map((value) => h("option", { value })),
+        ),
+        this.status,
+      ),
+      this.notes,
+    );
     this.showTags(tags);
   }
 
@@ -65,11 +97,15 @@ export class MarksEditor {
 
   say(sentence) {
     const undo = async () => {
-      await this.removed.pop().restore();
+      await this.removed.pop()?.restore();
       this.say("Saved.");
     };
     const last = this.removed.at(-1);
-    fill(this.status, h("span", sentence), last && h("button.chip", { key: "restore", onclick: undo }, `Undo removing ${last.what}`));
+    fill(
+      this.status,
+      h("span", sentence),
+      last && h("button.chip", { key: "restore", onclick: undo }, `Undo removing ${last.what}`),
+    );
   }
 
   async changeTag(mark) {
@@ -80,8 +116,14 @@ export class MarksEditor {
 
   showTags(tags) {
     this.tags.hidden = !tags.length;
-    fill(this.tags, tags.map((text) => h("span.chip.tag", text,
-      h("button.plain", { "aria-label": `Remove the tag ${text}`, onclick: ({ target }) => ((target.disabled = true), this.changeTag({ text, remove: true })) }, "×"))));
+    const tag = (text) => {
+      const onclick = ({ target }) => {
+        target.disabled = true;
+        return this.changeTag({ text, remove: true });
+      };
+      return h("span.chip.tag", text, h("button.plain", { "aria-label": `Remove the tag ${text}`, onclick }, "×"));
+    };
+    fill(this.tags, tags.map(tag));
   }
 
   /** The last box is always an empty one, which becomes a note with its first letter. */

@@ -1,24 +1,39 @@
-// The figures about a run. `pick` filters the cases by what was clicked.
-import { h, percent, signed } from "dom";
+// The panels that break a run down. `pick` filters the cases by what was clicked.
+import { h, percent } from "dom";
 import { Plot } from "pages/charts/plot";
+import { card, MORE_ROWS, points } from "pages/errors/parts";
 import { meter, swatch } from "widgets";
 
 const SLICE_ROWS = 12;
-const MORE_ROWS = 200;
 const COVERAGE = "Accuracy against the share answered";
 
 /** Each panel keeps its plot, and whether its table is open, while the page is redrawn. */
 const plots = new Map();
 const opened = new Set();
 
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const interval = (low, high, form = (each) => percent(each, 1)) => (low === null ? "too few videos for an interval" : `${form(low)} to ${form(high)}`);
-const card = (title, reading, ...body) => h("section.card", { "aria-label": title }, h("header", h("h2", title), h("p", reading)), body);
-const table = (names, rows) => h("div.scroll", h("table.ruled.slices", h("thead", h("tr", names.map((name) => h("th", name)))), h("tbody", rows)));
+const table = (names, rows) =>
+  h(
+    "div.scroll",
+    h(
+      "table.ruled.slices",
+      h(
+        "thead",
+        h(
+          "tr",
+          names.map((name) => h("th", name)),
+        ),
+      ),
+      h("tbody", rows),
+    ),
+  );
 
 function clickable({ pick, isPicked }, filters, label, ...cells) {
-  return h("tr.clickable", { class: { chosen: isPicked(filters) }, onclick: () => pick(filters) },
-    h("th", h("button.plain", { key: JSON.stringify(filters) }, label)), cells.map((cell) => h("td", cell)));
+  return h(
+    "tr.clickable",
+    { class: { chosen: isPicked(filters) }, onclick: () => pick(filters) },
+    h("th", h("button.plain", { key: JSON.stringify(filters) }, label)),
+    cells.map((cell) => h("td", cell)),
+  );
 }
 
 function plot(panel, chart, { pick, isPicked }) {
@@ -29,21 +44,34 @@ function plot(panel, chart, { pick, isPicked }) {
 /** A chart, and under it the same figures as a table, which a keyboard can use. */
 const charted = (panel, chart, page, ...numbers) => [
   plot(panel, chart, page),
-  h("details.numbers", { open: opened.has(panel), ontoggle: ({ target }) => void (target.open ? opened.add(panel) : opened.delete(panel)) },
-    h("summary", { key: `table ${panel}` }, "Table"), h("div.stack", numbers)),
+  h(
+    "details.numbers",
+    {
+      open: opened.has(panel),
+      ontoggle: ({ target }) => void (target.open ? opened.add(panel) : opened.delete(panel)),
+    },
+    h("summary", { key: `table ${panel}` }, "Table"),
+    h("div.stack", numbers),
+  ),
 ];
-
-const points = (each, digits = 1) => signed(100 * each, digits);
 
 /** A slice's columns: one model beside its no-video accuracy, or two models and their difference. */
 function sliceColumns({ checkpoint, comparison: other, with_no_video: blind }) {
   if (other?.count) {
     return {
       names: ["n", swatch("blue", checkpoint), swatch("rival", other.checkpoint), "difference, 95%"],
-      cells: ({ comparison: { count, accuracy, other_accuracy: theirs, difference: gap } }) => (count
-        ? [count.toLocaleString("en"), percent(accuracy.value), percent(theirs.value),
-          [h(gap.low > 0 || gap.high < 0 ? "b" : "span", points(gap.value, 0)), gap.low !== null && h("span.small.soft", ` ${points(gap.low, 0)} to ${points(gap.high, 0)}`)]]
-        : [0, "", "", ""]),
+      cells: ({ comparison: { count, accuracy, other_accuracy: theirs, difference: gap } }) =>
+        count
+          ? [
+              count.toLocaleString("en"),
+              percent(accuracy.value),
+              percent(theirs.value),
+              [
+                h(gap.low > 0 || gap.high < 0 ? "b" : "span", points(gap.value, 0)),
+                gap.low !== null && h("span.small.soft", ` ${points(gap.low, 0)} to ${points(gap.high, 0)}`),
+              ],
+            ]
+          : [0, "", "", ""],
     };
   }
   return {
@@ -51,102 +79,181 @@ function sliceColumns({ checkpoint, comparison: other, with_no_video: blind }) {
     cells: ({ count, accuracy: { value, low, high }, no_video_accuracy: share }) => [
       count.toLocaleString("en"),
       [percent(value), h("span.small.soft", low === null ? "" : ` ${Math.round(100 * low)}–${Math.round(100 * high)}`)],
-      ...(blind ? [share !== null && percent(share)] : [])],
+      ...(blind ? [share !== null && percent(share)] : []),
+    ],
   };
-}
-
-const listing = (title, rows) => rows?.length > 0 && h("details", h("summary", title),
-  h("ul", rows.slice(0, MORE_ROWS).map((each) => h("li", each)),
-    rows.length > MORE_ROWS && h("li", `The report lists all ${rows.length.toLocaleString("en")}.`)));
-const leftOver = ({ matching }) => [listing("Which questions are missing", matching?.missing), listing("Which rows are unmatched", matching?.unmatched)];
-
-const tile = (label, value, note) => h("div.card", h("span.soft", label), h("strong", value), h("span.small.soft", note));
-
-export function headline(summary) {
-  const { calibration_error: error, unreadable } = summary;
-  return [
-    summary.count > 0 && h("div.tiles", { id: "figures" },
-      tile("Accuracy", percent(summary.accuracy, 1), interval(...summary.accuracy_interval)),
-      summary.with_no_video > 0 && tile("With no video", percent(summary.no_video_accuracy, 1), interval(...summary.no_video_accuracy_interval)),
-      tile("Questions", summary.count.toLocaleString("en"), `on ${counted(summary.videos, "video")}`),
-      error && tile("Calibration error", error.value.toFixed(3), interval(error.low, error.high, (each) => each.toFixed(3))),
-      summary.count_mse !== null && tile("Count: squared error", summary.count_mse.toFixed(2), interval(...summary.count_mse_interval, (each) => each.toFixed(2)))),
-    summary.notes.length > 0 && h("div.notice", summary.notes.join(" "),
-      listing("Which videos", unreadable.map((each) => each.cause)), leftOver(summary)),
-  ];
-}
-
-export function comparison({ checkpoint, comparison: other }, { pick, isPicked }) {
-  if (!other) return null;
-  const accuracy = (name, { value, low, high }) => tile(name, percent(value, 1), interval(low, high));
-  const filter = (change, count) =>
-    h("button.chip", { key: change, "aria-pressed": isPicked({ change }), onclick: () => pick({ change }) }, `${change}: ${count.toLocaleString("en")}`);
-  return card("Comparison", `On the ${counted(other.count, "question")} (${counted(other.videos, "video")}) that both answered and neither was trained on.`,
-    other.count > 0 && h("div.tiles",
-      accuracy(checkpoint, other.accuracy),
-      accuracy(other.checkpoint, other.other_accuracy),
-      tile(`${other.checkpoint} minus ${checkpoint}`, `${points(other.difference.value)} points`, interval(other.difference.low, other.difference.high, points)),
-      h("div.card", h("span.soft", `Cases fixed or broken by ${other.checkpoint}`), h("div.row", filter("fixed", other.fixes), filter("broken", other.breaks), filter("compared", other.count)))),
-    h("p", other.note), leftOver(other));
 }
 
 function slices(summary, page) {
   const names = Object.keys(summary.slices);
-  const shown = (names.includes(page.dimension) ? page.dimension : null) ?? names.find((name) => summary.slices[name].length > 1) ?? names[0];
+  const shown =
+    (names.includes(page.dimension) ? page.dimension : null) ??
+    names.find((name) => summary.slices[name].length > 1) ??
+    names[0];
   const all = summary.slices[shown];
   const rows = all.slice(0, page.rows ?? SLICE_ROWS);
   const left = all.length - rows.length;
   const columns = sliceColumns(summary);
   const chart = summary.charts[`By ${shown}`];
   const other = summary.comparison?.count > 0 && summary.comparison.checkpoint;
-  return card("Slices", `Click a bar to list its cases. ${chart?.reading ?? ""}`,
-    h("div.row", names.map((name) => h("button.chip", { key: name, "aria-pressed": name === shown, onclick: () => page.showSlices(name) }, name))),
+  return card(
+    "Slices",
+    `Click a bar to list its cases. ${chart?.reading ?? ""}`,
+    h(
+      "div.row",
+      names.map((name) =>
+        h("button.chip", { key: name, "aria-pressed": name === shown, onclick: () => page.showSlices(name) }, name),
+      ),
+    ),
     summary.slice_notes[shown] && h("p.small.soft", summary.slice_notes[shown]),
     chart
-      ? charted("slices", chart, page,
-        table([shown, ...columns.names], rows.map((row) => clickable(page, { [shown]: row.name }, row.name, ...columns.cells(row)))),
-        other && h("p.small.soft", `The difference is in points, of ${other} over ${summary.checkpoint}, and bold where its interval leaves out 0.`),
-        left > 0 && h("div.row", h("span.small.soft", `The ${rows.length} largest of ${all.length.toLocaleString("en")}.`),
-          h("button.chip", { key: "more", onclick: () => page.showSlices(shown, rows.length + MORE_ROWS) }, `Show ${Math.min(left, MORE_ROWS)} more`)))
-      : h("p.soft", shown === "tag" ? "No tags yet. Open a case to add one." : "These questions have no types."));
+      ? charted(
+          "slices",
+          chart,
+          page,
+          table(
+            [shown, ...columns.names],
+            rows.map((row) => clickable(page, { [shown]: row.name }, row.name, ...columns.cells(row))),
+          ),
+          other &&
+            h(
+              "p.small.soft",
+              `The difference is in points, of ${other} over ${summary.checkpoint}, and bold where its interval leaves out 0.`,
+            ),
+          left > 0 &&
+            h(
+              "div.row",
+              h("span.small.soft", `The ${rows.length} largest of ${all.length.toLocaleString("en")}.`),
+              h(
+                "button.chip",
+                { key: "more", onclick: () => page.showSlices(shown, rows.length + MORE_ROWS) },
+                `Show ${Math.min(left, MORE_ROWS)} more`,
+              ),
+            ),
+        )
+      : h("p.soft", shown === "tag" ? "No tags yet. Open a case to add one." : "These questions have no types."),
+  );
 }
 
 function worst(summary, page) {
   const { worst_slices: found, slices_searched: searched } = summary;
-  if (!searched) return card("Worst slices", "", h("p.soft", "Too few questions to search: a slice and the rest each need 30."));
+  if (!searched)
+    return card("Worst slices", "", h("p.soft", "Too few questions to search: a slice and the rest each need 30."));
   const columns = sliceColumns(summary);
-  return card("Worst slices", `Those that are worse than the rest beyond chance, of ${searched} with 30 questions or more.`,
+  return card(
+    "Worst slices",
+    `Those that are worse than the rest beyond chance, of ${searched} with 30 questions or more.`,
     found.length
-      ? charted("worst", summary.charts["Worst slices"], page,
-        table(["slice", ...columns.names, "p"], found.map(({ dimension, slice, p_value: p }) =>
-          clickable(page, { [dimension]: slice.name }, [h("span.soft", `${dimension}: `), slice.name], ...columns.cells(slice), p < 0.001 ? "<0.001" : (Math.floor(1000 * p) / 1000).toFixed(3)))),
-        h("p.small.soft", "p is corrected for the number of slices searched."))
-      : h("p.soft", "None is worse than the rest beyond chance."));
+      ? charted(
+          "worst",
+          summary.charts["Worst slices"],
+          page,
+          table(
+            ["slice", ...columns.names, "p"],
+            found.map(({ dimension, slice, p_value: p }) =>
+              clickable(
+                page,
+                { [dimension]: slice.name },
+                [h("span.soft", `${dimension}: `), slice.name],
+                ...columns.cells(slice),
+                p < 0.001 ? "<0.001" : (Math.floor(1000 * p) / 1000).toFixed(3),
+              ),
+            ),
+          ),
+          h("p.small.soft", "p is corrected for the number of slices searched."),
+        )
+      : h("p.soft", "None is worse than the rest beyond chance."),
+  );
 }
 
 function confusions({ confusions: found, charts: { "Most frequent confusions": chart } }, page) {
-  return chart && card("Confusions", `The commonest mistakes. ${chart.reading}`,
-    charted("confusions", chart, page, table(["right answer → prediction", "times"], found.map(({ answer, prediction, count }) =>
-      clickable(page, { answer, prediction, outcome: "wrong" }, [answer, " → ", h("span.bad", prediction)], count)))));
+  return (
+    chart &&
+    card(
+      "Confusions",
+      `The commonest mistakes. ${chart.reading}`,
+      charted(
+        "confusions",
+        chart,
+        page,
+        table(
+          ["right answer → prediction", "times"],
+          found.map(({ answer, prediction, count }) =>
+            clickable(
+              page,
+              { answer, prediction, outcome: "wrong" },
+              [answer, " → ", h("span.bad", prediction)],
+              count,
+            ),
+          ),
+        ),
+      ),
+    )
+  );
 }
 
 function calibration({ calibration: bins, charts: { Calibration: chart } }, page) {
-  return chart && card("Calibration", chart.reading,
-    charted("calibration", chart, page, table(["how sure", "n", "on average", "accuracy"], bins.map(({ bin, count, confidence, accuracy }) =>
-      clickable(page, { confidence: String(bin) }, `${10 * bin} to ${10 * bin + 10}%`, count.toLocaleString("en"), percent(confidence), percent(accuracy))))));
+  return (
+    chart &&
+    card(
+      "Calibration",
+      chart.reading,
+      charted(
+        "calibration",
+        chart,
+        page,
+        table(
+          ["how sure", "n", "on average", "accuracy"],
+          bins.map(({ bin, count, confidence, accuracy }) =>
+            clickable(
+              page,
+              { confidence: String(bin) },
+              `${10 * bin} to ${10 * bin + 10}%`,
+              count.toLocaleString("en"),
+              percent(confidence),
+              percent(accuracy),
+            ),
+          ),
+        ),
+      ),
+    )
+  );
 }
 
-const coverage = ({ charts: { [COVERAGE]: chart } }, page) => chart && card(COVERAGE, chart.reading, plot("coverage", chart, page));
+const coverage = ({ charts: { [COVERAGE]: chart } }, page) =>
+  chart && card(COVERAGE, chart.reading, plot("coverage", chart, page));
 
 function causes({ causes: found, right_without_video: lucky, with_no_video: blind, explained }, page) {
   const errors = found?.counts.reduce((total, each) => total + each.count, 0);
-  return card("Causes", "Automatic, and named for what was tested. Each error gets the first that applies.",
+  return card(
+    "Causes",
+    "Automatic, and named for what was tested. Each error gets the first that applies.",
     found
-      ? [errors === 0 ? h("p.soft", "There are no errors.") : table(["cause", "errors", "share"], found.counts.map(({ name, meaning, count }) =>
-          clickable(page, { cause: name }, [name, h("div.small.soft", meaning)], count, meter(count / errors)))),
-        found.luck && h("p.notice.small", { id: "luck" }, found.luck)]
-      : explained ? page.causesControl : h("p.soft", "Testing an error needs the model itself, and only its predictions are here."),
-    blind > 0 && h("div", h("button.chip", { onclick: () => page.pick({ outcome: "right without the video" }) }, `Right without the video: ${lucky}`)));
+      ? [
+          errors === 0
+            ? h("p.soft", "There are no errors.")
+            : table(
+                ["cause", "errors", "share"],
+                found.counts.map(({ name, meaning, count }) =>
+                  clickable(page, { cause: name }, [name, h("div.small.soft", meaning)], count, meter(count / errors)),
+                ),
+              ),
+          found.luck && h("p.notice.small", { id: "luck" }, found.luck),
+        ]
+      : explained
+        ? page.causesControl
+        : h("p.soft", "Testing an error needs the model itself, and only its predictions are here."),
+    blind > 0 &&
+      h(
+        "div",
+        h(
+          "button.chip",
+          { onclick: () => page.pick({ outcome: "right without the video" }) },
+          `Right without the video: ${lucky}`,
+        ),
+      ),
+  );
 }
 
-export const panels = (summary, page) => summary.count > 0 && [slices, worst, confusions, causes, calibration, coverage].map((draw) => draw(summary, page));
+export const panels = (summary, page) =>
+  summary.count > 0 && [slices, worst, confusions, causes, calibration, coverage].map((draw) => draw(summary, page));

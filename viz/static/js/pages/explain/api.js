@@ -1,25 +1,10 @@
 // Everything that the Explain page asks of the app, and every address that it loads or links to.
-import { address, complain, download, explain as explained, post } from "pages/server";
+import { address, download, explain as explained, patiently, post } from "pages/server";
 
 /** @import { Adjustment, Answer, Attribution, Draws, Explanation, Glance, SmallestChange, Viewed } from "api-types" */
 /** @typedef {{why: Explanation & Partial<Viewed>, pictures: string[], word: number | null, generated: any}} Reply */
 
-const RETRY_MS = 1500;
-export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-
-/** While the app cannot be reached it says so, and keeps trying. */
-async function ask(path, body, signal) {
-  for (let tries = 0; ; tries++) {
-    signal?.throwIfAborted();
-    try {
-      return await post(path, body, signal);
-    } catch (error) {
-      if (error.name !== "Unreachable") throw error;
-      if (!tries) complain(error);
-      await pause(RETRY_MS);
-    }
-  }
-}
+const ask = (path, body, signal) => patiently(() => post(path, body, signal));
 
 /** @returns {Promise<Reply>} */
 export const explain = (asked, signal) => explained(asked, (path, body) => ask(path, body, signal));

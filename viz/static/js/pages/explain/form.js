@@ -1,11 +1,10 @@
 // The bar that asks: which model, video, question, choices and range of time.
-import { byId, data, h, patch } from "dom";
+import { byId, data, h, OPEN_END, patch } from "dom";
 import { modelAddress, thumbnailAddress } from "pages/explain/api";
 import { isSaved } from "pages/explain/results";
 import { options as optionsOf } from "widgets";
 
 const [question, options, start, end] = ["question", "options", "start", "end"].map(byId);
-const OPEN_END = 1e9;
 const KINDS = { order: "order", absent: "absent", failure: "it fails" };
 
 export const isGenerated = (checkpoint) => data.checkpoints.find((each) => each.name === checkpoint)?.generated;

@@ -3,6 +3,7 @@ import { data } from "dom";
 import * as api from "pages/explain/api";
 import { askOf } from "pages/explain/record";
 import { Wanted } from "pages/explain/wanted";
+import { pause } from "pages/server";
 
 /** @import { PageRecord } from "pages/explain/record" */
 
@@ -11,7 +12,7 @@ const POLL_MS = 1000;
 
 /** The answer is painted before any test of it begins. */
 const afterPaint = (fetch, turn) => async (asked, signal) => {
-  await api.pause(turn * AFTER_PAINT_MS);
+  await pause(turn * AFTER_PAINT_MS);
   return fetch(asked, signal);
 };
 

@@ -1,5 +1,6 @@
 // One line that says what the page is waiting for, or what it has just done.
 import { byId, patch } from "dom";
+import { pause } from "pages/server";
 
 const NOTICE_MS = 2500;
 /** @type {Set<{sentence: string, done: boolean}>} */
@@ -29,4 +30,4 @@ export async function during(sentence, work, done = false) {
   }
 }
 
-export const announce = (sentence) => during(sentence, new Promise((resolve) => setTimeout(resolve, NOTICE_MS)), true);
+export const announce = (sentence) => during(sentence, pause(NOTICE_MS), true);
