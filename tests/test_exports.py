@@ -4,11 +4,13 @@ import json
 import re
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -35,6 +37,13 @@ def why():
 def video(tmp_path):
     write_video(tmp_path / "video.mp4", "red", 1, 0)
     return tmp_path / "video.mp4"
+
+
+def test_a_figures_even_share_is_among_the_clips_that_are_kept(why, tmp_path, monkeypatch):
+    dropped = [clip.model_copy(update={"dropped": n < 4}) for n, clip in enumerate(why.clips)]
+    monkeypatch.setattr(Axes, "axhline", line := Mock())
+    viz.save(why.model_copy(update={"clips": dropped}), tmp_path / "figure.svg")
+    assert line.call_args.args == (1 / (len(why.clips) - 4),)
 
 
 def write_own(path):

@@ -141,7 +141,8 @@ def _weights(part: SubFigure, why: Viewed) -> None:
             ("LGCAM global", palette.GLOBAL, stream.global_),
         ]
     _bars(axes, series, across=False)
-    axes.axhline(1 / len(why.clips), color=palette.INK, linewidth=0.5, linestyle=":")
+    kept = sum(not clip.dropped for clip in why.clips)
+    axes.axhline(1 / max(kept, 1), color=palette.INK, linewidth=0.5, linestyle=":")
     axes.set_xticks(range(len(why.clips)), [str(number + 1) for number in range(len(why.clips))])
     axes.set(
         ylim=(0, max(0.5, *(max(values) for *_, values in series))),
