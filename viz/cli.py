@@ -1,4 +1,4 @@
-"""The `cmqr` command. To `python -m cmqr`'s commands it adds explain, app, check and reports."""
+"""The `cmqr` command. To `python -m cmqr`'s commands it adds those that draw or serve."""
 
 import os
 from itertools import count

@@ -17,12 +17,9 @@ import segno
 from fastapi.staticfiles import StaticFiles
 
 from cmqr import CmqrError
-from cmqr.adapters.network.explainer import NetworkExplainer
 from cmqr.support import limits
 from cmqr.support.files import cache_limit, trim_cache
-from cmqr.support.text import split_words
 from viz import web
-from viz.examples import examples
 from viz.pages import adjust, api, errors, explain, learn, model, plotly, sharing, videos
 from viz.server.access import Access
 from viz.server.attendant import Attendant
@@ -189,12 +186,7 @@ def _warm_up(state: AppState) -> None:
     """Loads the backbones after the page's first answer, which stored features can give."""
     state.first_answer.wait(2)
     try:
-        explainer = state.models(state.models.first)
-        explainer.load()
-        if not isinstance(explainer, NetworkExplainer):
-            return
-        asked = [split_words(q.text) for example in examples().values() for q in example.questions]
-        explainer.backbone.language.questions(asked, keep=True)
+        state.models(state.models.first).load()
     except CmqrError as error:
         print(error, file=sys.stderr)
 

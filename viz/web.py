@@ -1,5 +1,7 @@
 """The templates and scripts that pages and exported files share."""
 
+import base64
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -31,6 +33,16 @@ def modules() -> dict[str, Path]:
 def styles(*names: str) -> str:
     """These style sheets, for a page that carries its own."""
     return "".join((STATIC / f"{name}.css").read_text("utf-8") for name in names)
+
+
+def data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def inlined(names: Iterable[str]) -> dict[str, str]:
+    """An import map that holds these scripts themselves."""
+    paths = modules()
+    return {name: data_url("text/javascript", paths[name].read_bytes()) for name in names}
 
 
 def plotly_script() -> str:

@@ -1,15 +1,14 @@
 """Small pictures that travel inside a lesson's reply."""
 
-from base64 import b64encode
-
 import numpy as np
 from PIL import Image, ImageOps
 
 from cmqr.video.picture import Picture, from_jpeg, to_jpeg
+from viz import web
 
 
 def inline(picture: Picture) -> str:
-    return f"data:image/jpeg;base64,{b64encode(to_jpeg(picture)).decode()}"
+    return web.data_url("image/jpeg", to_jpeg(picture))
 
 
 def shrunk(jpeg: bytes, longest: int = 160) -> str:

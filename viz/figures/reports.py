@@ -11,7 +11,6 @@ from viz import web
 from viz.figures.charts import audit as audit_charts
 from viz.figures.charts.chart import Chart
 from viz.figures.charts.evaluation import COVERAGE, calibration, evaluation_charts
-from viz.figures.standalone import data_url
 
 SCRIPTS = ("pages/charts/plot", "pages/charts/report")
 
@@ -76,14 +75,14 @@ def audit_sections(audit: Audit) -> list[Section]:
 
 
 def _page(sections: Sequence[Section], theme: str = "") -> str:
-    drawn, modules = any(each.chart for each in sections), web.modules()
+    drawn = any(each.chart for each in sections)
     return web.render(
         "report.html",
         sections=sections,
         theme=theme,
         style=web.styles("base", "charts"),
         plotly=web.plotly_script() if drawn else None,
-        imports={name: data_url("text/javascript", modules[name].read_bytes()) for name in SCRIPTS},
+        imports=web.inlined(SCRIPTS),
     )
 
 

@@ -11,7 +11,7 @@ from cmqr.explain import adjustment
 from cmqr.explain.datapoint import Datapoint
 from cmqr.video import Source
 from viz.examples import examples
-from viz.pages.explain import ExplainRequest
+from viz.pages.asking import ExplainRequest
 from viz.pages.shell import State, Visitor
 from viz.server.datasets import Dataset
 from viz.server.state import AppState

@@ -1,7 +1,6 @@
 """The API for programs: one call, over plain HTTP and through Gradio's queue."""
 
 from collections.abc import AsyncIterator
-from pathlib import Path
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request
@@ -12,9 +11,9 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from cmqr import CmqrError, Explainer, Explanation, __version__
 from cmqr.explain.datapoint import Datapoint
 from cmqr.support.progress import Abandoned
-from cmqr.video.container import open_video
-from viz.pages.explain import ExplainRequest, InterventionRequest
+from viz.pages.asking import ExplainRequest, InterventionRequest
 from viz.pages.shell import State, Visitor
+from viz.pages.videos import check_video, receive
 from viz.server.environment import gradio
 from viz.server.multipart import PostedFile
 from viz.server.refusals import STOPPED, Refusal, not_valid
@@ -120,17 +119,8 @@ async def own_upload(token: str, state: State, visitor: Visitor) -> FileResponse
 async def _keep(
     request: Request, name: str, chunks: AsyncIterator[bytes], state: AppState, visitor: str
 ) -> str:
-    async def check(path: Path) -> None:
-        await state.lanes.browsing(_check_video, path)
-
-    size = int(request.headers.get("content-length", 0))
-    token, _ = await state.uploads.receive(visitor, name, size, chunks, check)
+    token, _ = await receive(request, name, chunks, state, visitor, check_video)
     return f"upload:{token}"
-
-
-def _check_video(path: Path) -> None:
-    with open_video(path):
-        pass
 
 
 def add_to(server: gradio.Server, state: AppState, calls: Calls) -> None:

@@ -21,7 +21,7 @@ from viz.server.state import AppState
 
 
 class View(CaseFilter):
-    """What the page is listing at. Explain gets it too, to step through the same cases."""
+    """What the page is looking at. Explain gets it too, to step through the same cases."""
 
     dataset: str
     checkpoint: str

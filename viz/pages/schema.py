@@ -15,7 +15,8 @@ from cmqr import Explanation
 from cmqr.adapters.network.draws import Draws
 from cmqr.explain.what_if import SmallestChange
 from viz.figures.look import Viewed
-from viz.pages.explain import Glance, InterventionRequest
+from viz.pages.asking import InterventionRequest
+from viz.pages.explain import Glance
 
 
 class Api(BaseModel):

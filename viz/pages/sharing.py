@@ -12,7 +12,8 @@ from cmqr.explain.datapoint import Datapoint
 from viz.figures.exports import FORMS, write_export
 from viz.figures.look import Look, Viewed
 from viz.pages.adjust import USUAL, adjust
-from viz.pages.explain import ExplainRequest, without_global
+from viz.pages.asking import ExplainRequest
+from viz.pages.explain import without_global
 from viz.pages.shell import State, Visitor
 
 INTERACTIVE = ("html", "json")

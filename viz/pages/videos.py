@@ -1,6 +1,8 @@
 """Uploading a video, and its thumbnail and playable preview."""
 
 import os
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,23 +43,35 @@ def listed_upload(token: str, path: Path) -> dict[str, Any]:
     }
 
 
-def _check_video(path: Path) -> None:
-    with open_video(path):
-        pass
+async def check_video(state: AppState, path: Path) -> None:
+    def open_and_close() -> None:
+        with open_video(path):
+            pass
+
+    await state.lanes.browsing(open_and_close)
+
+
+async def receive(
+    request: Request,
+    name: str,
+    chunks: AsyncIterator[bytes],
+    state: AppState,
+    visitor: str,
+    check: Callable[[AppState, Path], Awaitable[object]],
+) -> tuple[str, Path]:
+    """An upload's token and its place. `check` refuses it by raising."""
+    size = int(request.headers.get("content-length", 0))
+    return await state.uploads.receive(visitor, name, size, chunks, partial(check, state))
+
+
+async def _check_any(state: AppState, path: Path) -> None:
+    await (saved_explanation if is_saved_explanation(path.name) else check_video)(state, path)
 
 
 @router.post("/upload")
 async def upload(request: Request, name: str, state: State, visitor: Visitor) -> dict[str, Any]:
     """The body is the file: a video, an image, or an explanation that was saved as JSON."""
-
-    async def check(path: Path) -> None:
-        if is_saved_explanation(path.name):
-            await saved_explanation(state, path)
-        else:
-            await state.lanes.browsing(_check_video, path)
-
-    size = int(request.headers.get("content-length", 0))
-    token, path = await state.uploads.receive(visitor, name, size, request.stream(), check)
+    token, path = await receive(request, name, request.stream(), state, visitor, _check_any)
     return listed_upload(token, path)
 
 

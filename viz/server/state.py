@@ -8,11 +8,7 @@ from typing import Any
 from cmqr import CmqrError
 from cmqr.crossroads import find_crossing
 from cmqr.crossroads.film import FILMS
-from cmqr.inference.checkpoint import (
-    DEFAULT,
-    find_checkpoint,
-    shipped,
-)
+from cmqr.inference.checkpoint import DEFAULT, find_checkpoint, shipped
 from cmqr.video import Source, VideoFile
 from viz.examples import examples
 from viz.server.catalogue import DatasetCatalogue
@@ -46,7 +42,7 @@ class AppState:
         self.uploads = Uploads(self.scratch.folder)
         self.lanes = Lanes(shared)
         self.progress: dict[str, dict[str, object]] = {}
-        """For each visitor who waits for a black box, how far its calls are."""
+        """For each visitor who waits for a search or a black box, how far it is."""
         self.first_answer = threading.Event()
         self.models = ModelCatalogue()
         self.datasets = DatasetCatalogue(self.models)

@@ -15,7 +15,7 @@ from cmqr.explain.describing import best_answers
 from cmqr.support.bulk import without_collection
 from viz.figures.words import focus_word
 from viz.pages.adjust import USUAL
-from viz.pages.explain import ExplainRequest
+from viz.pages.asking import ExplainRequest
 from viz.site.client import Client
 from viz.site.packs import Body, Exchange, packed
 
