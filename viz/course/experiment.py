@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cmqr.support.text import counted
 from viz.course.lesson import Lesson, Outcome, Prediction, Reply, Setting, Settings
 
 Tested = dict[str, dict[str, Any]]
@@ -33,7 +34,7 @@ def _conclusion(plain: Tested, causal: Tested) -> str:
 
 def _change(kind: str, model: Tested) -> str:
     points = _points(model)
-    size = f"{abs(points)} point{'s' * (abs(points) != 1)}"
+    size = counted(abs(points), "point")
     return f"The {kind} model {'gains' if points < 0 else 'loses'} {size}"
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from cmqr.evaluation.calibration import BINS
 from cmqr.evaluation.intervals import Estimate
 from cmqr.evaluation.tables import p_text
+from cmqr.support.text import counted
 from viz import palette
 from viz.figures.charts.chart import (
     Chart,
@@ -41,7 +42,7 @@ def evaluation_charts(summary: Figures, most_rows: int = SLICE_ROWS) -> dict[str
 
 
 def _questions(count: int) -> str:
-    return f"{count:,} question{'s' * (count != 1)}"
+    return counted(count, "question")
 
 
 def _by(summary: Figures, dimension: str, rows: list[Figures], most: int) -> Chart:
