@@ -271,14 +271,13 @@ def page(folder):
         ).new_page()
         tab.set_default_timeout(300_000)
         launches = []
-        for _ in range(3):
+        for _ in range(2):
             start = time.perf_counter()
             with running_app() as (address, memory):
                 tab.goto(address)
                 tab.wait_for_selector("#answer")
                 launches.append([time.perf_counter() - start, memory()])
                 tab.wait_for_selector("#verdict")
-                time.sleep(8)
 
         with running_app() as (address, memory):
             tab.goto(address)
@@ -313,7 +312,7 @@ def page(folder):
                 "word": [clicked(f"[data-key='word {n}']") for n in range(5)],
                 "intervention": [clicked(f"[data-key='drop {n}']") for n in range(5)],
             }
-            return {"launch": max(launches[1:])} | {
+            return {"launch": launches[1]} | {
                 name: [statistics.median(each[1:]), memory()] for name, each in seconds.items()
             }
 

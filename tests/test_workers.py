@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+import weakref
 from contextlib import ExitStack
 from contextvars import Context
 from functools import partial
@@ -39,6 +40,19 @@ def test_work_is_abandoned_only_inside_the_block_that_says_so():
     with abandoned_when(lambda: True), abandoned_when(lambda: False), pytest.raises(Abandoned):
         stop_if_abandoned()
     stop_if_abandoned()
+
+
+def test_abandoned_work_lets_go_of_what_it_held():
+    held = []
+
+    def work():
+        bulky = Endless()
+        held.append(weakref.ref(bulky))
+        raise Abandoned
+
+    future = Lane().submit(work, "", Context())
+    assert isinstance(future.exception(), Abandoned)
+    assert held[0]() is None
 
 
 def test_visitors_take_turns_however_much_one_has_queued():

@@ -10,6 +10,7 @@ import os
 import sys
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -59,6 +60,8 @@ class Lane:
                         stop_if_abandoned()
                         future.set_result(work())
                 except BaseException as error:
+                    # The error and the future hold each other, and would keep the work's tensors.
+                    traceback.clear_frames(error.__traceback__)
                     future.set_exception(error)
 
         with self._lock:
