@@ -3,11 +3,13 @@
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+import psutil
 import pytest
 import torch
 
 from cmqr import CmqrError
 from cmqr.commands import cli
+from cmqr.support import memory
 from cmqr.support.hardware import best_device, claim_device, fast_dtype
 
 
@@ -91,3 +93,19 @@ def test_a_precision_that_does_not_exist_is_refused_and_not_ignored(monkeypatch)
     monkeypatch.setenv("CMQR_PRECISION", "float32")
     with pytest.raises(CmqrError, match="must be fp32, bf16 or int8"):
         fast_dtype(torch.device("cpu"))
+
+
+@pytest.mark.skipif(not memory.GLIBC, reason="Only glibc's heap is tuned.")
+def test_gaps_between_lasting_objects_are_given_back_once_the_process_has_grown(monkeypatch):
+    memory.reuse_freed_memory()
+    memory.GLIBC.malloc_trim(0)
+    resident = psutil.Process().memory_info
+    monkeypatch.setattr(memory, "_settled", resident().rss)
+    blocks = [torch.ones(1 << 20) for _ in range(64)]
+    del blocks[::2]
+    before = resident().rss
+    memory.return_scattered_memory()
+    assert resident().rss > before - (32 << 20)
+    monkeypatch.setattr(memory, "SLACK", 128 << 20)
+    memory.return_scattered_memory()
+    assert resident().rss < before - (64 << 20)

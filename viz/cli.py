@@ -71,6 +71,7 @@ def explain(
     )
     if out:
         write_export(why, out, source, word, force)
+        cli.say(f"The explanation is in {out}.", err=True)
     if as_json:
         cli.print_json(why.to_dict())
     else:

@@ -146,7 +146,7 @@ def _with_scene(
     if suffices and any_suffices:
         return "any-moment", (
             f"Almost any moment would do. {figures} Most other choices of as many clips "
-            f"give it {percent(usual)} or more."
+            f"give it at least {percent(usual)}."
         )
     if suffices and not needed:
         return "partly", f"The {scene} is enough, but so is the rest of the video. {figures}"

@@ -15,7 +15,8 @@ from cmqr.features.kinds import (
     revision_here,
 )
 from cmqr.support.errors import CmqrError
-from cmqr.support.hardware import keep_few_kernels, runs_int8
+from cmqr.support.hardware import runs_int8
+from cmqr.support.memory import keep_few_kernels
 
 
 class Lineup:

@@ -13,8 +13,9 @@ from cmqr.features.encoder import Encoder
 from cmqr.features.int8_store import Direction, Int8Store, Matrices
 from cmqr.features.kinds import incomplete
 from cmqr.features.towers import Attend, in_two_products, use_fast_activation
-from cmqr.support.hardware import fast_dtype, reuse_freed_memory
+from cmqr.support.hardware import fast_dtype
 from cmqr.support.hub import model_folder, tokenizer_folder, vocabulary_files, weight_files
+from cmqr.support.memory import reuse_freed_memory
 from cmqr.support.recent import Recent
 
 FEWEST_PIECES = 0.9

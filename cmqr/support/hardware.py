@@ -1,9 +1,6 @@
 """Chooses the device and the precision that the frozen backbones run in."""
 
-import ctypes
 import os
-import platform
-from functools import cache
 
 import torch
 
@@ -89,22 +86,3 @@ def describe(device: torch.device, int8: bool = False) -> str:
         kind += f" ({torch.cuda.get_device_name(device)})"
     precision = "int8" if int8 else str(fast_dtype(device)).removeprefix("torch.")
     return f"{kind}, with the backbones in {precision}"
-
-
-def keep_few_kernels() -> None:
-    """oneDNN compiles a kernel of half a megabyte for each shape, and torch keeps 1,024 of them
-    in each thread. Questions come in many shapes. Both limits are read at first use."""
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
-    os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
-
-
-@cache
-def reuse_freed_memory() -> None:
-    """Stops glibc returning each large activation to the kernel, only to fault it in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, arenas = -1, -3, -8
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(mmap_threshold, 32 << 20)
-        mallopt(trim_threshold, 256 << 20)
-        # Otherwise every thread would hold on to that much.
-        mallopt(arenas, 1)

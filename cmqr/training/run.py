@@ -32,7 +32,8 @@ from cmqr.inference.predictor import Predictor
 from cmqr.model import Network
 from cmqr.model.config import route
 from cmqr.support.errors import CmqrError
-from cmqr.support.hardware import claim_device, fast_dtype, reuse_freed_memory
+from cmqr.support.hardware import claim_device, fast_dtype
+from cmqr.support.memory import reuse_freed_memory
 from cmqr.support.processes import PATIENCE, my_share
 from cmqr.support.progress import Progress, silent
 from cmqr.training.calibration import calibrate
