@@ -308,9 +308,12 @@ def page(folder):
             seconds = {
                 "upload": [upload(path) for path in copies(folder, "small")],
                 "question": [ask(question, False) for question in NEW_QUESTIONS[:7]],
-                "paused": [ask(question, True) for question in NEW_QUESTIONS[7:14]],
+                "paused": [ask(question, True) for question in NEW_QUESTIONS[7:12]],
+            }
+            ask(QUESTION, False)
+            seconds |= {
                 "word": [clicked(f"[data-key='word {n}']") for n in range(5)],
-                "intervention": [clicked(f"[data-key='drop {n}']") for n in range(5)],
+                "intervention": [clicked(f"[data-key='drop {n}']") for n in range(7)],
             }
             return {"launch": launches[1]} | {
                 name: [statistics.median(each[1:]), memory()] for name, each in seconds.items()
