@@ -23,7 +23,7 @@ from cmqr.video.survey import Survey
 
 ENTRY = "skim-2"
 """Raise the number when a survey would stop elsewhere: cached skims are made again."""
-BATCH = 16
+BATCH = 32
 GLANCE_SIZE = 160
 """Half the work of 224 pixels. A few more second looks win back nearly all that it loses."""
 
