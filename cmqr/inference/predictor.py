@@ -18,7 +18,6 @@ from cmqr.model import Network, Overrides, Trace
 from cmqr.model.config import Task, route
 from cmqr.model.records import Candidates, Reading
 from cmqr.support.errors import CmqrError
-from cmqr.support.memory import return_scattered_memory
 
 BATCH = 32
 
@@ -97,7 +96,6 @@ class Predictor:
             responses = respond(clips_of(scenes))
             return self.reading(responses, candidates, lists).to(scenes.device)
 
-        return_scattered_memory()
         trace = self.network.forward(features, text, candidates, overrides, read)
         unlisted = trace.reading.unlisted if trace.reading else ((),)
         return Prediction(trace, Answers.of(trace.log_probs, lists, unlisted))

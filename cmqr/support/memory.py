@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-SLACK = 640 << 20
+SLACK = 1 << 30
 """Bytes. A verdict's activations fit in it."""
 
 _settled = 0

@@ -19,9 +19,12 @@ from cmqr.features.scene_reader import Prompt, Response, SceneReader
 from cmqr.inference.predictor import Prediction, Predictor, Respond, clips_of
 from cmqr.model import Network, Overrides, Trace
 from cmqr.model.records import Candidates, Selection
+from cmqr.support.memory import return_scattered_memory
 from cmqr.support.progress import stop_if_abandoned
 
 ROWS = 256
+FEW_ROWS = 8
+"""A pass of no more is one that a click waits for, and does no tidying first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +149,8 @@ class NetworkProbe(Probe):
     @torch.no_grad()
     def run(self, kept: Sequence[Sequence[int]] = (), **overrides: Any) -> Prediction:
         """With other overrides, or with only the `kept` words, for each row."""
+        if any(len(each) > FEW_ROWS for each in overrides.values()):
+            return_scattered_memory()
         text = self.encode(kept) if kept else self.text
         changed = replace(self.overrides, **overrides)
         return self.predict(self.features, text, changed, self._respond(kept or [self.kept_words]))
