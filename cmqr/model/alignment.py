@@ -3,12 +3,10 @@
 A small training set cannot teach what a cockatoo looks like, but the backbones already know.
 """
 
-import math
-
 import torch
 from jaxtyping import Float
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, interpolate, normalize
+from torch.nn.functional import normalize
 
 from cmqr.features.records import Features, Text
 from cmqr.model.attention import join, mix
@@ -17,34 +15,6 @@ from cmqr.model.heads import score
 from cmqr.model.records import Candidates
 
 PEAK_SHARPNESS = 20.0
-KEY_SHARE = 0.67
-
-
-def word_region_cosine(
-    features: Features,
-    words: Float[Tensor, "#batch word width"],
-    key_words: Float[Tensor, "#batch word key"] | None = None,
-    smooth: bool = True,
-) -> Float[Tensor, "#batch word clip_region"]:
-    """On the video encoder's grid, and averaged with the key frame encoder's where it has one.
-
-    `smooth` mixes each region with its neighbours, so that a lone speck cannot win a map.
-    """
-    assert features.regions is not None
-    cosines = _grids(words, features.regions)
-    if features.key_regions is not None and key_words is not None:
-        second = _grids(key_words, features.key_regions)
-        resized = interpolate(second.float(), cosines.shape[-2:], mode="bilinear", antialias=True)
-        cosines = (1 - KEY_SHARE) * cosines + KEY_SHARE * resized
-    if smooth:
-        cosines = (cosines + avg_pool2d(cosines, 3, 1, 1, count_include_pad=False)) / 2
-    return cosines.unflatten(1, (words.shape[1], -1)).flatten(2)
-
-
-def _grids(words: Tensor, regions: Tensor) -> Float[Tensor, "batch word_clip row column"]:
-    side = math.isqrt(regions.shape[2])
-    cosines = torch.einsum("bwv,brv->bwr", words, regions.flatten(1, 2)) / regions.shape[3]
-    return cosines.reshape(len(cosines), -1, side, side)
 
 
 def word_clip_cosines(

@@ -10,7 +10,7 @@ from torch.nn.functional import pad
 
 from cmqr.features.records import Features, Text
 from cmqr.model.absence import AbsenceDetector
-from cmqr.model.alignment import Alignment, word_clip_cosines, word_region_cosine
+from cmqr.model.alignment import Alignment, word_clip_cosines
 from cmqr.model.attention import GuidedPooling, join, masked_softmax, mix
 from cmqr.model.causal import CausalModule, Scene, Stream
 from cmqr.model.close_reading import CloseReading
@@ -31,6 +31,7 @@ from cmqr.model.records import (
     Selection,
     Trace,
 )
+from cmqr.model.region_match import RegionMatch
 from cmqr.model.transformer import Block, InteractiveTransformer
 from cmqr.model.wording import WordingTemperature
 
@@ -90,6 +91,7 @@ class Cmqr(Network):
         )
         self.coattention = CoAttention(config, cosines) if self.grounded else None
         self.alignment = Alignment(width, shapes, self.grounded) if cosines else None
+        self.region_match = RegionMatch(config, shapes) if cosines and self.grounded else None
         self.seen = nn.Linear(1, width, bias=False) if cosines and self.grounded else None
 
         pooled = [*STREAMS, "regions"] if self.grounded else list(STREAMS)
@@ -164,7 +166,12 @@ class Cmqr(Network):
     def start_from(self, features: Features, text: Text, answers: Tensor) -> None:
         super().start_from(features, text, answers)
         if self.lexicon is not None:
-            self.lexicon.fit(*self._known_words())
+            self.lexicon.fit(*self._as_words(self.head.answer_vectors))
+
+    def contrast_with(self, things: Float[Tensor, "thing sentence"]) -> None:
+        """Takes the mean of these, which are encoded as answers are, as the typical thing."""
+        if self.region_match is not None:
+            self.region_match.typical.copy_(join(*self._as_words(things)).mean(0))
 
     def separate_parts(self) -> list[nn.Module]:
         return [part for part in (self.selector, self.absence, self.readout) if part is not None]
@@ -174,18 +181,19 @@ class Cmqr(Network):
         features, text = self.centred(features, text)
         if self.alignment is None:
             return Glance(features, text, None, None, None)
-        key_words = self.lexicon(text.words, *self._known_words()) if self.lexicon else None
-        by_clip = by_region = None
+        key_words = by_clip = by_region = None
+        if self.lexicon is not None:
+            key_words = self.lexicon(text.words, *self._as_words(self.head.answer_vectors))
         if self.selector is not None or self.absence is not None:
             by_clip = word_clip_cosines(features, text.words, key_words)
-        if self.grounded and features.regions is not None:
-            by_region = word_region_cosine(features, text.words, key_words, not self.training)
+        if self.region_match is not None and features.regions is not None:
+            by_region = self.region_match(features, text.words, key_words)
         clip_cosines = self.alignment.clip_cosines(features, text)
         return Glance(features, text, clip_cosines, by_clip, by_region)
 
-    def _known_words(self) -> tuple[Tensor, Tensor]:
-        """The answer list in both text towers, centred as words and as answers are."""
-        vectors, split = self.head.answer_vectors, self.shapes.widths["words"]
+    def _as_words(self, vectors: Float[Tensor, "answer sentence"]) -> tuple[Tensor, Tensor]:
+        """Answers in each text tower: the first centred as words are, the other as answers are."""
+        split = self.shapes.widths["words"]
         return self.centres["words"](vectors[:, :split]), self.head.centre(vectors)[:, split:]
 
     def reading_state(self, reading: Reading | None) -> Float[Tensor, "#batch state"] | None:

@@ -49,6 +49,12 @@ class ModelConfig(BaseModel):
     coattention_heads: int = Field(default=4, ge=1)
     slots: int = Field(default=3, ge=0)
     direction: Literal["both", "word_to_region", "region_to_word"] = "both"
+    key_share: float = Field(default=0.67, ge=0, le=1)
+    """The key frame encoder's share in a word's match with a region, where it has regions."""
+    contrast: float = Field(default=0.0, ge=0, le=1)
+    """That match loses this share of a typical thing's: some regions look a bit like anything."""
+    neighbours: float = Field(default=0.5, ge=0, le=1)
+    """The share of that match that is the mean around it, so that a speck cannot win a map."""
     dcn_head: Literal["inner", "sum", "concat"] = "sum"
     """DCN's eq. 16, 17 or 18."""
 

@@ -114,7 +114,7 @@ class Preset(BaseModel):
 UNAUGMENTED = {"smoothing": 0.0, "no_video": 0.0, "splice": 0.0, "freeze": 0.0, "average": False}
 
 
-def _reading(everyday: bool) -> dict[str, Any]:
+def _reading(**training: Any) -> dict[str, Any]:
     """Glance at every clip, select the causal scene, and read only that scene closely."""
     return {
         "backbone": {
@@ -130,6 +130,9 @@ def _reading(everyday: bool) -> dict[str, Any]:
             "scene_share": 0.2,
             "absence": True,
             "merge_forms": True,
+            "key_share": 0.8,
+            "contrast": 0.5,
+            "neighbours": 0.8,
         },
         "training": {
             "epochs": 5,
@@ -139,7 +142,7 @@ def _reading(everyday: bool) -> dict[str, Any]:
             "branch_dropout": 0.1,
             "splice": 0.2,
             "freeze": 0.05,
-            "everyday": everyday,
+            **training,
         },
     }
 
@@ -230,8 +233,8 @@ def _crossroads(causal: bool) -> dict[str, Any]:
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": _reading(everyday=False),
-    "shipped": _reading(everyday=True),
+    "default": _reading(),
+    "shipped": _reading(everyday=True, epochs=3, weight_decay=0.3),
     "light": {},
     "paper-sutd": _paper(3),
     "paper-tgif": _paper(8),

@@ -111,6 +111,9 @@ def start_network(
         network.close_reading.beginnings.copy_(beginnings[: len(answers)])
     if parent is None:
         network.start_from(features, text, vectors)
+        if isinstance(network, Cmqr) and preset.model.contrast:
+            things = train.backbone.language.answers(THINGS + SIGHTS, True, progress)
+            network.contrast_with(things.float().to(train.device))
     else:
         state = network.state_dict()
         for name, weights in parent.network.state_dict().items():
