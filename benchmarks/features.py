@@ -37,7 +37,8 @@ def through_python(folder):
         return lambda: model.explain(*asked, intervention=cmqr.Intervention(**parts))
 
     yield "a new video", lambda: model.explain(*asked)
-    yield "the verdict and the evidence", lambda: model.explain(*asked, attribution=True)
+    yield "the verdict and the evidence", lambda: model.explain(*asked, verdict=True)
+    yield "then Integrated Gradients", lambda: model.explain(*asked, attribution=True)
     yield "dropping a clip", intervened(drop_clips=[0])
     yield "painting a cell", intervened(blank=[(0, 3, 3)])
     yield "the smallest change", lambda: model.smallest_change(*asked)
@@ -78,7 +79,8 @@ def through_page(folder):
         post("explain", ask={"video": "example:reel", "question": QUESTION})
         ask, long = uploaded("small0.mp4"), uploaded("long0.mp4") | {"find": True}
         yield "a new video", lambda: post("explain", ask=ask)
-        yield "the verdict and the evidence", lambda: post("attribution", ask=ask)
+        yield "the verdict and the evidence", lambda: post("verdict", ask=ask)
+        yield "then Integrated Gradients", lambda: post("attribution", ask=ask)
         yield "dropping a clip", lambda: post("explain", ask=ask | {"do": {"drop_clips": [0]}})
         yield "painting a cell", lambda: post("explain", ask=ask | {"do": {"blank": [(0, 3, 3)]}})
         yield "the smallest change", lambda: post("smallest-change", ask=ask)
@@ -98,7 +100,8 @@ def through_command(folder):
     explain = "explain", "small0.mp4", QUESTION
     data = "--questions", "questions.csv", "--videos", "videos"
     yield "a new video", run(*explain)
-    yield "the verdict and the evidence", run(*explain, "--attribution")
+    yield "the verdict and the evidence", run(*explain, "--verdict")
+    yield "then Integrated Gradients", run(*explain, "--attribution")
     yield "dropping a clip", run(*explain, "--drop", "0")
     yield "averaging over the examples", run("adjust", *explain[1:])
     for form in EXPORTS:

@@ -33,6 +33,7 @@ ON_BOTH_CPUS = [
     ("pinning a clip", "python.pin", "stock.small"),
     ("the verdict and the evidence, after the answer", "python.verdict", "stock.small"),
     ("a video's first verdict, with nothing read ahead", "python.first_verdict", "stock.small"),
+    ("the verdict and the evidence, with Integrated Gradients", "python.attributed", "stock.small"),
     ("a new 360p video, against BLIP-VQA", "python.small", "blip.small"),
     ("a new 360p video, against SmolVLM2", "python.small", "smolvlm.small"),
 ]

@@ -37,6 +37,10 @@ NEW_QUESTIONS = [
     "are the shops open?",
     "what stands on the pavement?",
     "what kind of weather is this?",
+    "what colour are the road markings?",
+    "is there a tree in view?",
+    "what is the cyclist wearing?",
+    "where is the lamp post?",
 ]
 XCLIP = "microsoft/xclip-base-patch32"
 BLIP, SMOLVLM = "Salesforce/blip-vqa-base", "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
@@ -184,6 +188,9 @@ def python(folder):
             yield path, question
 
     def verdict(asked):
+        model.explain(*asked, verdict=True)
+
+    def attributed(asked):
         model.explain(*asked, attribution=True)
 
     def intervened(do):
@@ -200,6 +207,7 @@ def python(folder):
         "drop": timed(intervened, [Intervention(drop_clips=[clip]) for clip in range(8)]),
         "pin": timed(intervened, [Intervention(select=[clip]) for clip in range(8)]),
         "verdict": timed(verdict, answered([video] * 4)),
+        "attributed": timed(attributed, answered([video] * 4)),
     }
 
 
@@ -279,11 +287,11 @@ def page(folder):
                 launches.append([time.perf_counter() - start, memory()])
                 tab.wait_for_selector("#verdict")
 
-        with running_app() as (address, memory):
+        with running_app(peak=True) as (address, peak):
             tab.goto(address)
 
             def idle():
-                tab.wait_for_selector("#verdict")
+                tab.wait_for_selector("[data-settled=true] #verdict")
                 tab.wait_for_timeout(500)
 
             def clicked(target):
@@ -316,7 +324,7 @@ def page(folder):
                 "intervention": [clicked(f"[data-key='drop {n}']") for n in range(7)],
             }
             return {"launch": launches[1]} | {
-                name: [statistics.median(each[1:]), memory()] for name, each in seconds.items()
+                name: [statistics.median(each[1:]), peak()] for name, each in seconds.items()
             }
 
 

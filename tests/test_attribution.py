@@ -9,7 +9,7 @@ from captum.attr import ShapleyValues
 from cmqr.adapters.network.draws import draw_scenes
 from cmqr.adapters.network.probe import NetworkProbe
 from cmqr.audit.deletion import kept_units, probabilities_with
-from cmqr.explain.attribution import attribute
+from cmqr.explain.attribution import attribute, judge
 from cmqr.explain.describing import _stands_out
 from cmqr.explain.shapley import shapley_values
 from cmqr.inference.predictor import Predictor
@@ -23,13 +23,14 @@ GAIN = log(YES / BLIND)
 
 
 def test_shapley_gives_the_whole_gain_to_the_one_clip_that_matters():
-    assert attribute(probe()).shapley == pytest.approx(
+    assert judge(probe()).shapley == pytest.approx(
         [GAIN * (clip == CLIP) for clip in range(8)], abs=1e-5
     )
 
 
 def test_integrated_gradients_halves_the_gain_between_the_word_and_the_region():
-    found = attribute(probe()).integrated_gradients
+    asked = probe()
+    found = attribute(asked, judge(asked)).integrated_gradients
     expected = np.zeros((8, 4))
     expected[CLIP, REGION] = GAIN / 2
     assert np.reshape(found.regions, (8, 4)) == pytest.approx(expected, abs=1e-4)
@@ -40,13 +41,14 @@ def test_integrated_gradients_halves_the_gain_between_the_word_and_the_region():
 
 
 def test_any_candidate_can_be_attributed():
-    found = attribute(probe(), "No")
+    found = judge(probe(), "No")
     assert (found.answer, found.trust.level) == ("no", "against")
     assert found.shapley[CLIP] == pytest.approx(log((1 - YES) / (1 - BLIND)), abs=1e-5)
 
 
 def test_the_removal_tests_have_their_values_on_paper():
-    trust = attribute(probe()).trust
+    asked = probe()
+    trust = attribute(asked, judge(asked)).trust
     found = (
         trust.probability,
         trust.scene_only,
@@ -80,7 +82,7 @@ EVERYWHERE = dict.fromkeys(range(8), 1.0)
     ],
 )
 def test_each_verdict_is_reached_where_it_is_true(truth, level, said):
-    trust = attribute(probe(**truth), "yes").trust
+    trust = judge(probe(**truth), "yes").trust
     assert (trust.level, said in trust.verdict) == (level, True), trust.verdict
 
 
@@ -93,7 +95,7 @@ def test_an_answer_that_is_never_likely_gets_no_verdict_on_the_scene():
         return replace(trace, log_probs=(trace.log_probs - torch.tensor([0, 4])).log_softmax(-1))
 
     asked.network.forward = rarer
-    trust = attribute(asked, "yes").trust
+    trust = judge(asked, "yes").trust
     assert trust.probability > 2 * trust.no_video
     assert trust.level == "unlikely"
 

@@ -157,6 +157,27 @@ def test_the_evidence_lies_in_the_scene_and_every_attribution_adds_up(reading, v
     assert total == pytest.approx(gradients.score_difference, rel=0.1)
 
 
+def test_a_verdict_is_the_attribution_without_its_gradients(reading, video):
+    do = Intervention(drop_clips=[2])
+    quick = reading.explain(video, COLOUR, intervention=do, verdict=True).attribution.model_dump()
+    whole = reading.explain(
+        video, COLOUR, intervention=do, attribution=True
+    ).attribution.model_dump()
+    assert (quick.pop("integrated_gradients"), quick["trust"].pop("agreement")) == (None, {})
+    assert whole.pop("integrated_gradients")["steps"]
+    assert set(whole["trust"].pop("agreement")) == {"clips", "regions", "words"}
+    assert quick == whole
+
+
+def test_an_intervention_that_is_remembered_does_not_follow_the_callers_list(reading, video):
+    clips = [3]
+    first = reading.explain(video, COLOUR, intervention=Intervention(drop_clips=clips))
+    clips.append(4)
+    second = reading.explain(video, COLOUR, intervention=Intervention(drop_clips=clips))
+    assert second.clips[4].dropped
+    assert reading.explain(video, COLOUR, intervention=Intervention(drop_clips=[3])) == first
+
+
 def test_gates_of_one_leave_the_reading_as_it_is_and_gates_of_zero_blind_it(reading, planted):
     reader = reading.backbone.reader
     names = {facts(f"test{n}")[0]: f"test{n}" for n in range(9)}

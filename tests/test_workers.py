@@ -71,6 +71,7 @@ def test_visitors_take_turns_however_much_one_has_queued():
     [
         ("export/svg", "viz.pages.sharing.write_export", "rendering"),
         ("smallest-change", "cmqr.explain.what_if.smallest_change", "testing"),
+        ("verdict", "cmqr.explain.explainer.judge", "testing"),
         ("attribution", "cmqr.explain.explainer.attribute", "testing"),
     ],
 )

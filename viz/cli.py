@@ -21,8 +21,11 @@ def explain(
     option: Annotated[
         list[str] | None, typer.Option(help="An answer to choose from. Repeat it.")
     ] = None,
+    verdict: Annotated[
+        bool, typer.Option("--verdict", help="Also test what the answer rests on.")
+    ] = False,
     attribution: Annotated[
-        bool, typer.Option("--attribution", help="Also test what the answer rests on.")
+        bool, typer.Option("--attribution", help="The same, with Integrated Gradients.")
     ] = False,
     attribute: Annotated[
         str | None, typer.Option(help="Attribute this answer, and not the best.")
@@ -67,6 +70,7 @@ def explain(
         intervention=do,
         span=span,
         find=find,
+        verdict=verdict,
         attribution=attribute or attribution,
     )
     if out:

@@ -18,7 +18,7 @@ def probabilities_with(probe: Probe, unit: str, kept: Tensor) -> Tensor:
     """The best answer's probability with only the `kept` words or clips, for each row."""
     if unit == "words":
         return probe.log_prob_to([row.nonzero()[:, 0].tolist() for row in kept], probe.best).exp()
-    return probe.log_prob_with(kept, probe.best).exp()
+    return probe.log_prob_among_subsets(kept, probe.best).exp()
 
 
 def kept_units(importance: Tensor, at_least: int) -> Tensor:

@@ -35,7 +35,7 @@ def audit(
     library: Library,
     dataset: str = "",
     *,
-    sample: int = 100,
+    sample: int = 25,
     trials: int = 200,
     progress: Progress = silent,
 ) -> Audit:

@@ -177,7 +177,7 @@ def audit(
     videos: Videos,
     checkpoint: CheckpointName = "default",
     as_json: AsJson = False,
-    sample: Sample = 100,
+    sample: Sample = 25,
     trials: Trials = 200,
     latex: Latex = None,
     force: Force = False,

@@ -11,31 +11,39 @@ from cmqr.explain.shapley import shapley_values
 from cmqr.explain.trust import assess
 
 
-def attribute(probe: Probe, answer: str | None = None, paint: Paint | None = None) -> Attribution:
-    """Attributes any candidate answer; the best, if none is named.
+def judge(probe: Probe, answer: str | None = None, paint: Paint | None = None) -> Attribution:
+    """The verdict on any candidate answer, or on the best, with its evidence and Shapley values.
 
-    Words and regions get their shares from gradients or, for a model with none, from occlusion.
+    A model with no gradients gets its evidence, and its words' shares, from occlusion.
     """
     answer = probe.candidate(answer)
-    gradients, (shapley, errors) = probe.gradients(answer), shapley_values(probe, answer)
-    occlusion, marked, best, agreement = None, probe.evidence(answer), None, {}
-    if gradients is None:
+    shapley, errors = shapley_values(probe, answer)
+    occlusion, marked, best = None, probe.evidence(answer), None
+    if not probe.has_gradients:
         best = best_scene(probe, answer, shapley)
         occlusion, marked = occlude(probe, answer, best, paint)
-    else:
-        shares = attribution_of(probe, gradients, shapley)
-        agreement = {
-            unit: rank_correlation(each, shares[unit]) for unit, each in probe.attention().items()
-        }
     return Attribution(
         answer=answer,
-        integrated_gradients=gradients,
+        integrated_gradients=None,
         occlusion=occlusion,
         shapley=listed(shapley),
         shapley_error=None if errors is None else listed(errors),
         evidence=None if marked is None else listed(marked),
-        trust=assess(probe, answer, agreement, best),
+        trust=assess(probe, answer, best),
     )
+
+
+def attribute(probe: Probe, judged: Attribution) -> Attribution:
+    """Adds Integrated Gradients, and how far the model's attention agrees with them."""
+    if not probe.has_gradients:
+        return judged
+    gradients = probe.gradients(judged.answer)
+    shares = attribution_of(probe, gradients, torch.tensor(judged.shapley, dtype=torch.float64))
+    agreement = {
+        unit: rank_correlation(each, shares[unit]) for unit, each in probe.attention().items()
+    }
+    trust = judged.trust.model_copy(update={"agreement": agreement})
+    return judged.model_copy(update={"integrated_gradients": gradients, "trust": trust})
 
 
 def rank_correlation(first: Tensor, second: Tensor) -> float | None:

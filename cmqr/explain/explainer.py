@@ -1,7 +1,7 @@
 """Any model, as explaining and evaluating see it: ask it a question, and it says why."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Generic, Literal, Self, TypeGuard
@@ -9,7 +9,7 @@ from typing import Generic, Literal, Self, TypeGuard
 from cmqr.data.folder import Library
 from cmqr.data.question import Question, check_options, question_words
 from cmqr.explain.adjustment import DONORS, Adjustment, adjust
-from cmqr.explain.attribution import attribute
+from cmqr.explain.attribution import attribute, judge
 from cmqr.explain.datapoint import Datapoint, ItsClips, ItsProbe
 from cmqr.explain.describing import describe
 from cmqr.explain.editing import Cells, as_source, blanked_cells, edited_words
@@ -39,6 +39,8 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
         self.name, self.views = name, views
         self._videos = Recent[ItsClips](videos_kept)
         self._datapoints = Recent[Datapoint[ItsClips, ItsProbe]](16)
+        self._changed = Recent[Datapoint[ItsClips, ItsProbe]](8)
+        self._verdicts = Recent[Attribution](16)
         self._attributions = Recent[Attribution](16)
         self._searches = Recent[Search | None](16)
 
@@ -51,19 +53,24 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
         intervention: Intervention | None = None,
         span: Span = None,
         find: bool = False,
+        verdict: bool | str = False,
         attribution: bool | str = False,
     ) -> Explanation:
         """`span` reads only those seconds or, if "auto", the ones that fit the question best.
 
         `find` makes that search inside the span.
-        `attribution` may name the answer to attribute.
+        `verdict` adds the verdict, the evidence and Shapley values, and `attribution` adds
+        Integrated Gradients to those. Either may name the answer to test.
         """
         source, found = self._range(video, question, options, span, find)
         point = self.ask(source, question, options, intervention)
         why = self.describe(point).with_search(found)
-        if attribution is False:
+        test, answer = (
+            (self.judge, verdict) if attribution is False else (self.attribute, attribution)
+        )
+        if answer is False:
             return why
-        tested = self.attribute(point, None if attribution is True else attribution)
+        tested = test(point, None if answer is True else answer)
         return why.model_copy(update={"attribution": tested})
 
     def smallest_change(
@@ -169,18 +176,24 @@ class Explainer(ABC, Generic[ItsClips, ItsProbe]):
         point = self._datapoints.get(key, partial(self._prepare, source, question, words, options))
         if intervention is None or intervention.empty:
             return point
-        return self.intervene(point, intervention)
+        do = intervention.copied()
+        return self._changed.get((point, _identity(do)), partial(self.intervene, point, do))
 
     def describe(self, point: Datapoint[ItsClips, ItsProbe]) -> Explanation:
         return describe(point, self.name)
 
+    def judge(self, point: Datapoint[ItsClips, ItsProbe], answer: str | None = None) -> Attribution:
+        """Remembered, since a reload or an export asks for the same again."""
+        work = partial(judge, point.probe, answer, lambda grey: self.painted(point, grey).probe)
+        with bars_if_slow():
+            return self._verdicts.get((point, answer), work)
+
     def attribute(
         self, point: Datapoint[ItsClips, ItsProbe], answer: str | None = None
     ) -> Attribution:
-        """Remembered, since a reload or an export asks for the same again."""
-        work = partial(attribute, point.probe, answer, lambda grey: self.painted(point, grey).probe)
-        with bars_if_slow():
-            return self._attributions.get((point, answer), work)
+        """All that `judge` gives, and Integrated Gradients, which take half as long again."""
+        work = partial(attribute, point.probe, self.judge(point, answer))
+        return self._attributions.get((point, answer), work)
 
     def intervene(
         self, point: Datapoint[ItsClips, ItsProbe], do: Intervention
@@ -275,6 +288,12 @@ def _checked(options: Sequence[str]) -> tuple[str, ...]:
     check_options(stripped)
     folded = [option.casefold() for option in stripped]
     return tuple(each for n, each in enumerate(stripped) if not each or folded[n] not in folded[:n])
+
+
+def _identity(do: Intervention) -> Hashable:
+    """Another video goes by its content, which may have changed under one name."""
+    donors = (each and as_source(each).key for each in (do.replace_rest, do.replace_scene))
+    return repr(do), *donors
 
 
 def _is_long(source: Source) -> TypeGuard[VideoFile]:

@@ -1,8 +1,9 @@
 """What a user does to a model's input or its inner workings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from cmqr.support.errors import CmqrError
 from cmqr.support.text import counted
@@ -42,6 +43,17 @@ class Intervention:
         edits = self.drop_clips, self.blank, self.mask_words, self.edit_words
         branches = self.global_branch and self.local_branch
         return all(part is None for part in chosen) and not any(map(len, edits)) and branches
+
+    def copied(self) -> Self:
+        """With lists of its own, so that it can be kept while the caller's change."""
+        return replace(
+            self,
+            drop_clips=list(self.drop_clips),
+            select=None if self.select is None else list(self.select),
+            blank=list(self.blank),
+            mask_words=list(self.mask_words),
+            edit_words=dict(self.edit_words),
+        )
 
     def check(self, clips: int, words: int, grid: int, views: Sequence[str]) -> None:
         for what, numbers, count in (

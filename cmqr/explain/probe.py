@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from typing import ClassVar
 
 import torch
 from jaxtyping import Float
@@ -99,6 +100,14 @@ class Probe(ABC):
     def log_prob_by_subset(self, answer: str) -> Float[Tensor, " subset"]:
         return self._by_subset.log_prob(answer).cpu()
 
+    def log_prob_among_subsets(
+        self, kept: Float[Tensor, "row clip"], answer: str
+    ) -> Float[Tensor, " row"]:
+        """`log_prob_with`, for a caller that takes Shapley values too, and can share their rows."""
+        if self.clips > self.budget.exact_clips:
+            return self.log_prob_with(kept, answer)
+        return self.log_prob_by_subset(answer)[(kept @ 2.0 ** torch.arange(self.clips)).long()]
+
     @cached_property
     def _by_subset(self) -> Answers:
         return self.answers_with(self.subsets)
@@ -142,8 +151,10 @@ class Probe(ABC):
         """The model's own weight for each clip, region and unmasked word, where it has one."""
         return {}
 
-    def gradients(self, answer: str) -> IntegratedGradients | None:
-        return None
+    has_gradients: ClassVar[bool] = False
+
+    def gradients(self, answer: str) -> IntegratedGradients:
+        raise NotImplementedError
 
     def evidence(self, answer: str) -> Float[Tensor, "clip row column"] | None:
         return None

@@ -53,9 +53,7 @@ def as_masks(scenes: list[tuple[int, ...]], clips: int) -> Float[Tensor, "scene 
     return torch.tensor([[float(clip in scene) for clip in range(clips)] for scene in scenes])
 
 
-def assess(
-    probe: Probe, answer: str, agreement: dict[str, float | None], best: list[int] | None = None
-) -> Trust:
+def assess(probe: Probe, answer: str, best: list[int] | None = None) -> Trust:
     """Tests the causal scene or, if one is given, the `best` scene."""
     full, blind = probe.log_prob(answer).exp().tolist()
     scene = probe.scene if best is None else as_masks([tuple(best)], probe.clips)[0]
@@ -74,7 +72,7 @@ def assess(
         random_only=float(tests.alone.mean()) if tests else None,
         scenes=len(tests.removed) if tests else None,
         rank=1 + tests.beaten_by if tests else None,
-        agreement=agreement,
+        agreement={},
         level=found[0],
         verdict=found[1],
     )
@@ -88,12 +86,7 @@ def _test_scenes(probe: Probe, answer: str, scene: Tensor | None) -> SceneTests 
     others = scenes_of(present, len(own), 2**probe.clips if exact else budget.rivals)
     scenes = as_masks([own, *(each for each in others if each != own)], probe.clips)
     kept = torch.cat([present - scenes, scenes])
-    if exact:
-        rows = (kept @ 2.0 ** torch.arange(probe.clips)).long()
-        log_probs = probe.log_prob_by_subset(answer)[rows]
-    else:
-        log_probs = probe.log_prob_with(kept, answer)
-    return SceneTests(*log_probs.exp().chunk(2))
+    return SceneTests(*probe.log_prob_among_subsets(kept, answer).exp().chunk(2))
 
 
 def _without_scene(answer: str, full: float, blind: float) -> tuple[Level, str] | None:

@@ -20,8 +20,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from cmqr.features.int8 import project
 from cmqr.features.pretrained import Pretrained
-from cmqr.features.token_tree import TokenTree
+from cmqr.features.token_tree import TokenTree, side_by_side
 from cmqr.features.towers import join_heads, split_heads, through
+from cmqr.support.progress import stop_if_abandoned
 
 MEAN, STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 LIKELY = 0.03
@@ -155,27 +156,17 @@ class Blip(Pretrained):
             each: TokenTree.of([[self.start, *ids[:-1]] for ids in spelt[each]], self.device)
             for each in spelt
         }
-        trees = [grown[each] for each in answers]
-        pieces = pad_sequence([tree.pieces for tree in trees], batch_first=True)
-        places = pad_sequence([tree.places for tree in trees], batch_first=True)
-        sees = torch.eye(pieces.shape[1], device=self.device).bool().repeat(len(trees), 1, 1, 1)
-        for row, tree in zip(sees, trees, strict=True):
-            row[0, : len(tree.sees), : len(tree.sees)] = tree.sees
-        states, _ = self._decode(pieces, places, sees, questions)
+        states, _ = self._decode(*side_by_side([grown[each] for each in answers]), questions)
         logits = self._logits(states)
-        first, log_probs = (
-            self._states(states[:, 0], logits[:, 0], questions),
-            logits.log_softmax(-1),
-        )
-
+        first = self._states(states[:, 0], logits[:, 0], questions)
         texts = [
             [(row, token, piece) for token, piece in zip(path, ids, strict=True)]
             for row, each in enumerate(answers)
             for path, ids in zip(grown[each].paths, spelt[each], strict=True)
         ]
         steps = pad_sequence([torch.tensor(each) for each in texts], True, -1).to(self.device)
-        totals = torch.where(steps[..., 0] < 0, 0, log_probs[steps.unbind(-1)]).sum(1)
-        return first, totals.cpu(), [len(each) for each in texts]
+        totals = torch.where(steps[..., 0] < 0, 0, logits.log_softmax(-1)[steps.unbind(-1)])
+        return first, totals.sum(1).cpu(), [len(each) for each in texts]
 
     def _states(
         self, first: Tensor, logits: Tensor, questions: Questions
@@ -224,6 +215,7 @@ class Blip(Pretrained):
         past: tuple[Tensor, Tensor] | None = None,
     ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
         """Self-attention, cross-attention and the MLP. Also returns its own keys and values."""
+        stop_if_abandoned()
         own, cross = layer.attention, layer.crossattention
         queries, keys, values = (
             split_heads(part, self.heads)

@@ -14,6 +14,8 @@ from jaxtyping import Float, UInt8
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from cmqr.support.progress import stop_if_abandoned
+
 FORMAT = 1
 """Raise it when `round_weights` gives other numbers: what was cached is made again."""
 BLOCK = 32
@@ -125,6 +127,7 @@ class _AsIfExact(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, slope: Tensor) -> tuple[Tensor, None, None]:
+        stop_if_abandoned()
         found = context.layer.transposed().times(_round_tokens(slope))
         return found.view(*slope.shape[:-1], -1), None, None
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import torch
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from torch import Tensor
 
 from cmqr.features.lineup import Lineup
@@ -147,6 +147,16 @@ class SceneReader:
         pictures = sorted({each for prompt in prompts for each in prompt.pictures})
         scenes = torch.tensor([[each in p.pictures for each in pictures] for p in prompts])
         memories = [self._memory(picture, keep) for picture in pictures]
+        return self._respond(prompts, scenes, memories)
+
+    @torch.inference_mode()
+    def _respond(
+        self,
+        prompts: Sequence[Prompt],
+        scenes: Bool[Tensor, "prompt picture"],
+        memories: Sequence["Memory"],
+    ) -> list[Response]:
+        """The memories are made outside inference mode, as gradients pass through them later."""
         questions = self.model.look([prompt.words for prompt in prompts], scenes, memories)
         if prompts[0].options:
             return self._scored(questions, [prompt.options for prompt in prompts], True)

@@ -4,6 +4,8 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from cmqr.features.towers import join_heads, split_heads
+
 
 def masked_softmax(
     logits: Float[Tensor, "*#rows position"], mask: Float[Tensor, "*#rows position"]
@@ -33,10 +35,6 @@ def mix(
     return torch.einsum("b...p,bpw->b...w", weights.to(values.dtype), values)
 
 
-def split_heads(tokens: Float[Tensor, "batch token width"], heads: int) -> Tensor:
-    return tokens.unflatten(-1, (heads, -1)).transpose(1, 2)
-
-
 class Attention(nn.Module):
     """Multi-head attention of one sequence over another."""
 
@@ -56,7 +54,7 @@ class Attention(nn.Module):
         queries = split_heads(self.query(tokens), self.heads)
         keys, values = (split_heads(x, self.heads) for x in self.key_value(context).chunk(2, -1))
         weights = masked_softmax(queries @ keys.mT / keys.shape[-1] ** 0.5, mask[:, None, None])
-        attended: Tensor = self.output((weights @ values).transpose(1, 2).flatten(2))
+        attended: Tensor = self.output(join_heads(weights @ values))
         return attended
 
 

@@ -8,7 +8,8 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn.functional import pad, relu
 
-from cmqr.model.attention import join, masked_softmax, mix, split_heads
+from cmqr.features.towers import split_heads
+from cmqr.model.attention import join, masked_softmax, mix
 from cmqr.model.config import ModelConfig
 from cmqr.model.records import CoAttentionMaps
 

@@ -35,7 +35,7 @@ def test_on_a_laptop_it_is_one_screen_and_nothing_is_cut(page, size):
     for part in parts:
         expect(part).to_be_in_viewport(ratio=0.99, timeout=2000)
     assert page.evaluate(CUT, BOXES) == []
-    with hold(page, "attribution", release=False):
+    with hold(page, "verdict", release=False):
         press(page, "drop 0")
         expect(page.locator("#change")).to_be_in_viewport(ratio=1)
         expect(page.get_by_role("button", name="Undo")).to_be_in_viewport(ratio=1)
@@ -55,7 +55,7 @@ def test_on_a_phone_the_answer_shows_at_once_and_its_change_stays_in_view(page):
     opened_at(page, 390, 720)
     expect(page.locator("#answer")).to_be_in_viewport(ratio=1)
     assert page.evaluate("scrollY") == 0
-    with hold(page, "attribution", release=False):
+    with hold(page, "verdict", release=False):
         press(page, "drop 0")
         expect(page.locator("#ticker .moved")).to_be_in_viewport(ratio=1)
         page.goto('/?question=what is this?&options=["counterrevolutionaries","hippopotamuses"]')
@@ -85,7 +85,7 @@ def test_axe_finds_nothing_serious(page, theme):
     page.evaluate(AXE.read_text("utf-8"))
     page.get_by_text("About these tests").click()
     assert findings() == []
-    with hold(page, "attribution", release=False):
+    with hold(page, "verdict", release=False):
         press(page, "drop 0", "strike")
         expect(page.locator("#change code")).to_contain_text("“floor”")
         for stage in ("input", "selection", "door", "reading", "branches"):

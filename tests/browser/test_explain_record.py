@@ -134,7 +134,7 @@ def test_a_new_candidate_has_its_own_verdict_link_and_exports(page, reading_app,
     settle(page)
     best = read_video(save(page, "Share", "(MP4)", tmp_path)).frames
     rival = page.locator(".candidate > :first-child").nth(1).inner_text()
-    with hold(page, "attribution"):
+    with hold(page, "verdict"):
         press(page, f"test {rival}")
         expect(page.locator(".opened")).to_contain_text(f"Testing “{rival}”")
         expect(page.locator("#verdict")).to_have_count(0)
@@ -143,6 +143,15 @@ def test_a_new_candidate_has_its_own_verdict_link_and_exports(page, reading_app,
     assert parse_qs(urlsplit(page.url).query)["answer"] == [rival]
     assert title in save(page, "Share", "(SVG)", tmp_path).read_text()
     assert (read_video(save(page, "Share", "(MP4)", tmp_path)).frames != best).any()
+
+
+def test_the_verdict_does_not_wait_for_the_gradients(page, reading_app):
+    with hold(page, "attribution"):
+        page.goto(reading_app)
+        expect(page.locator("#verdict")).to_be_visible()
+        press(page, "attribution")
+        expect(page.locator("#reading")).to_contain_text("Testing “")
+    expect(page.locator(".notes")).to_contain_text("Attribution of “")
 
 
 def test_the_link_the_figure_and_the_saved_file_show_the_chosen_map(page, tmp_path):
@@ -170,7 +179,7 @@ def test_the_link_the_figure_and_the_saved_file_show_the_chosen_map(page, tmp_pa
 
 
 def test_uploads_and_a_half_typed_question_are_kept(page, tmp_path):
-    with hold(page, "attribution", release=False):
+    with hold(page, "verdict", release=False):
         page.goto("/")
         page.set_input_files("#file", write(tmp_path / "mine.mp4"))
         expect(page.locator("#credit")).to_contain_text("mine.mp4")

@@ -81,6 +81,15 @@ def opened(page):
     return page
 
 
+def test_its_first_page_is_light(page):
+    """The scripts, styles and fonts are most of it, so a small model shows a change in those."""
+    replies = []
+    page.on("response", lambda reply: replies.append(reply))
+    page.goto("./")
+    settle(page)
+    assert 3e5 < sum(int(reply.headers.get("content-length", 0)) for reply in replies) < 1e6
+
+
 def test_its_figures_are_the_models_own(opened, reading, video):
     point = reading.ask(video, COLOUR)
     tests = reading.attribute(point).model_dump()

@@ -147,8 +147,8 @@ async def without_global(
     return await ask.then(state, visitor, state.lanes.testing, answer)
 
 
-@router.post("/api/attribution")
-async def attribution(
+@router.post("/api/verdict")
+async def verdict(
     ask: ExplainRequest,
     state: State,
     visitor: Visitor,
@@ -159,6 +159,18 @@ async def attribution(
         state.lanes.testing.submit(partial(model.read_ahead, point.source), visitor, Context())
 
     await ask.then(state, visitor, state.lanes.testing, read_ahead)
+    return await ask.then(
+        state, visitor, state.lanes.testing, lambda model, point: model.judge(point, answer)
+    )
+
+
+@router.post("/api/attribution")
+async def attribution(
+    ask: ExplainRequest,
+    state: State,
+    visitor: Visitor,
+    answer: Annotated[str | None, Body()] = None,
+) -> Attribution:
     return await ask.then(
         state, visitor, state.lanes.testing, lambda model, point: model.attribute(point, answer)
     )

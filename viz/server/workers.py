@@ -51,6 +51,8 @@ class Lane:
         return await asyncio.wrap_future(self.submit(call, current_visitor.get(), copy_context()))
 
     def submit(self, work: Callable[[], Result], visitor: str, context: Context) -> Future[Result]:
+        if self._stopped.is_set():
+            raise Abandoned
         future: Future[Result] = Future()
 
         def run() -> None:

@@ -34,7 +34,7 @@ async def question_packs(client: Client, ask: Body, exact: bool) -> list[bytes]:
     clips = first["why"]["clips"]
     if len(clips) > MOST_CLIPS:
         raise CmqrError(f"A site needs a model of at most {MOST_CLIPS} clips, not {len(clips)}.")
-    plain.append(await client.post("attribution", {"ask": ask}))
+    plain += [await client.post(path, {"ask": ask}) for path in ("verdict", "attribution")]
     if first["why"]["lgcam"]:
         plain.append(await client.post("without-global", {"ask": ask}))
     averaged: list[list[Exchange]] = []

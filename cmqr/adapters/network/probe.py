@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import torch
 from jaxtyping import Float
@@ -34,6 +33,8 @@ class NetworkProbe(Probe):
     A photo fills all of the network's clips with copies, and is still one clip to everything
     here: `clips`, `present`, `scene` and the masks given to its methods count what people see.
     """
+
+    has_gradients = True
 
     predictor: Predictor
     language: Language
@@ -147,12 +148,21 @@ class NetworkProbe(Probe):
         )
 
     @torch.no_grad()
-    def run(self, kept: Sequence[Sequence[int]] = (), **overrides: Any) -> Prediction:
-        """With other overrides, or with only the `kept` words, for each row."""
-        if any(len(each) > FEW_ROWS for each in overrides.values()):
+    def run(
+        self,
+        kept: Sequence[Sequence[int]] = (),
+        clips: Float[Tensor, "row copy"] | None = None,
+        selection: Float[Tensor, "row copy"] | None = None,
+    ) -> Prediction:
+        """With other clips or another scene, or with only the `kept` words, for each row."""
+        changed = replace(
+            self.overrides,
+            clips=self.overrides.clips if clips is None else clips,
+            selection=self.overrides.selection if selection is None else selection,
+        )
+        if any(each is not None and len(each) > FEW_ROWS for each in (clips, selection)):
             return_scattered_memory()
         text = self.encode(kept) if kept else self.text
-        changed = replace(self.overrides, **overrides)
         return self.predict(self.features, text, changed, self._respond(kept or [self.kept_words]))
 
     def predict(

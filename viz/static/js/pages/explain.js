@@ -204,9 +204,9 @@ class Page {
     const live = !isSaved(record);
     const why =
       reply && live
-        ? { ...reply.why, attribution: results.tests.for({ ask: reply.ask, answer: record.answer }) }
+        ? { ...reply.why, attribution: results.testsFor(reply.ask, record.answer) }
         : (reply?.why ?? null);
-    const testing = results.tests.error?.message ?? `Testing “${record.answer ?? why?.answer}”…`;
+    const testing = (results.tests.error ?? results.gradients.error)?.message ?? `Testing “${record.answer ?? why?.answer}”…`;
     this.view.set({
       why,
       coming: glance?.clips ?? [],

@@ -27,7 +27,7 @@ export function within(look, why, firstWord) {
   const { attribution: found, coattention } = why;
   const there = {
     evidence: found ? found.evidence : why.reading,
-    attribution: found ? found.integrated_gradients?.regions : coattention,
+    attribution: found?.integrated_gradients ? found.integrated_gradients.regions : coattention,
   };
   return {
     ...look,

@@ -122,7 +122,7 @@ export function verdictStage({ why, untested, progress, controls }) {
     removals(found, scene),
     occlusion && occluded(occlusion, why.words),
     more(
-      gradients ? "About these tests, and Integrated Gradients" : "About these tests",
+      occlusion ? "About these tests" : "About these tests, and Integrated Gradients",
       h(
         "p.small",
         reading,
@@ -132,7 +132,7 @@ export function verdictStage({ why, untested, progress, controls }) {
         errors && ` These are sampled, with a standard error of up to ${Math.max(...errors).toFixed(2)}.`,
       ),
       controls && h("a.small", { href: controls.audit }, "How often do this model's pictures hold? Its audit →"),
-      gradients && [agreement(trust.agreement), integrated(gradients, why.words)],
+      gradients ? [agreement(trust.agreement), integrated(gradients, why.words)] : !occlusion && h("p.waiting", untested),
     ),
   ];
 }

@@ -52,10 +52,11 @@ export function whereView(view) {
       h("span.name", text, gradients && h("small", signed(gradients.words[number]))),
     );
   const coming = !found && view.controls?.editable;
+  const integrating = !found?.integrated_gradients && !found?.occlusion && view.controls?.editable;
   const maps = [
     why.coattention && ["attention", "Attention"],
     !found?.occlusion && (found?.evidence || (coming && why.reading)) && ["evidence", "Evidence"],
-    (found?.integrated_gradients?.regions || (coming && why.coattention)) && ["attribution", "Attribution"],
+    (found?.integrated_gradients?.regions || (integrating && why.coattention)) && ["attribution", "Attribution"],
   ].filter(Array.isArray);
   const evidence = h(
     "button.evidence",

@@ -11,6 +11,8 @@ export const explain = (asked, signal) => explained(asked, (path, body) => ask(p
 /** @returns {Promise<Glance>} */
 export const glance = (asked, signal) => ask("glance", { ask: asked }, signal);
 /** @returns {Promise<Attribution>} */
+export const verdict = (body, signal) => ask("verdict", body, signal);
+/** @returns {Promise<Attribution>} */
 export const attribution = (body, signal) => ask("attribution", body, signal);
 /** @returns {Promise<Answer[]>} */
 export const withoutGlobal = (asked, signal) => ask("without-global", { ask: asked }, signal);

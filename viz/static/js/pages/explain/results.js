@@ -38,7 +38,8 @@ export class Results {
       arrived,
     );
     this.tally = new Wanted(/** @type {typeof api.draws} */ (afterPaint(api.draws, 1)), arrived);
-    this.tests = new Wanted(/** @type {typeof api.attribution} */ (afterPaint(api.attribution, 2)), arrived);
+    this.tests = new Wanted(/** @type {typeof api.verdict} */ (afterPaint(api.verdict, 2)), arrived);
+    this.gradients = new Wanted(/** @type {typeof api.attribution} */ (afterPaint(api.attribution, 2)), arrived);
     this.flip = new Wanted(api.smallestChange, arrived);
     this.average = new Wanted(api.average, arrived);
     this.averagedOver = new Wanted(api.averagedOver, arrived);
@@ -51,7 +52,7 @@ export class Results {
   }
 
   get pending() {
-    return [this.answer, this.withoutGlobal, this.tally, this.tests, this.flip, this.average].some(
+    return [this.answer, this.withoutGlobal, this.tally, this.tests, this.gradients, this.flip, this.average].some(
       (each) => each.pending,
     );
   }
@@ -71,7 +72,10 @@ export class Results {
     this.tally.want(why && tallyOf(ask));
     this.averagedOver.want(live && record.look.stage === "average" && { checkpoint: record.checkpoint });
     this.average.want(why && record.average && { ask, ...record.average });
-    this.tests.want(why && { ask, answer: record.answer });
+    const tested = why && { ask, answer: record.answer };
+    this.tests.want(tested);
+    const judged = this.tests.for(tested);
+    this.gradients.want(judged && !judged.occlusion && tested);
     if (this.flip.key !== JSON.stringify(ask)) this.flip.want(null);
   }
 
@@ -87,6 +91,11 @@ export class Results {
   /** @param {PageRecord} record */
   playedFor({ video }) {
     return data.site ? this.heldVideo.for(video) : api.videoAddress(video);
+  }
+
+  /** The verdict comes first, and then again with Integrated Gradients. */
+  testsFor(ask, answer) {
+    return this.gradients.for({ ask, answer }) ?? this.tests.for({ ask, answer });
   }
 
   tallyFor(ask) {

@@ -4,7 +4,7 @@ import { keyOf, packAt, restored } from "pages/site/packs";
 import { FIRST_LOOK, mapsOf } from "views/maps";
 
 const BY_PATH = {
-  attribution: "Testing a changed answer or another candidate",
+  verdict: "Testing a changed answer or another candidate",
   "smallest-change": "Searching for the smallest change",
   adjust: "Averaging with other clips or after a change",
   export: "Saving a file",
