@@ -26,6 +26,22 @@ def test_the_gpu_and_the_cpu_give_the_same_answers(tiny, planted):
     assert on_gpu.answers[0].probability == pytest.approx(on_cpu.answers[0].probability, abs=1e-3)
 
 
+def test_the_reader_gives_the_same_answer_and_evidence_on_both(reading, planted, monkeypatch):
+    monkeypatch.setenv("CMQR_PRECISION", "fp32")
+    video, do = planted / "videos/test0.mp4", cmqr.Intervention(drop_clips=[0])
+    on_gpu, on_cpu = (
+        cmqr.load(planted / "reading", device).explain(
+            video, COLOUR, intervention=do, attribution=True
+        )
+        for device in ("cuda", "cpu")
+    )
+    assert (on_gpu.answer, on_gpu.scene) == (on_cpu.answer, on_cpu.scene)
+    assert on_gpu.answers[0].probability == pytest.approx(on_cpu.answers[0].probability, abs=1e-3)
+    for part in ("shapley", "evidence"):
+        found, wanted = (getattr(why.attribution, part) for why in (on_gpu, on_cpu))
+        np.testing.assert_allclose(found, wanted, atol=0.02)
+
+
 def test_a_training_step_never_waits_for_the_gpu(tiny, planted):
     preset = Preset.model_validate(PRESET).changed(["training.splice=0.3"])
     examples = Examples(*data(planted), tiny.backbone)

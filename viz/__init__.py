@@ -20,9 +20,9 @@ __all__ = ["EXAMPLES", "charts", "component", "draw", "save", "serve", "show"]
 EXAMPLES = bundled("examples")
 """The folder of the example clips."""
 
-Rows: TypeAlias = "Sequence[Explanation | Sequence[Explanation] | Case]"
+type Rows = Sequence[Explanation | Sequence[Explanation] | Case]
 """Each is one model's explanation, several models' of one question, or `result.case(row)`."""
-Truths: TypeAlias = "Sequence[str | Sequence[str] | None] | None"
+type Truths = Sequence[str | Sequence[str] | None] | None
 
 
 def show(what: "Explanation | Result", height: int = 900) -> "Inline":

@@ -6,7 +6,6 @@ from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -20,8 +19,6 @@ from cmqr.support.progress import Progress
 
 CHUNK = 4096
 PADDING = -1
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 def on_device(array: np.ndarray, device: torch.device) -> Tensor:
@@ -182,7 +179,7 @@ class OptionBank:
         return _take_padded(self._vectors, rows, width)
 
 
-def _new_chunks(texts: Iterable[Key], known: Container[Key]) -> list[list[Key]]:
+def _new_chunks[Key: Hashable](texts: Iterable[Key], known: Container[Key]) -> list[list[Key]]:
     new = [text for text in dict.fromkeys(texts) if text not in known]
     return [new[start : start + CHUNK] for start in range(0, len(new), CHUNK)]
 

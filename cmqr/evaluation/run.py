@@ -190,13 +190,13 @@ def case_table(
             "prediction": predictions,
             "confidence": np.round(confidence, 6),
             "cautions": cautions,
-            "correct": list(map(Question.credit, questions, predictions)),
+            "correct": list(map(Question.credit, questions, predictions, strict=True)),
             "no_video_prediction": blind,
             "no_video_correct": [
                 np.nan if said is None else question.credit(said)
                 for question, said in zip(questions, blind, strict=True)
             ],
-            "squared_error": list(map(_squared_error, questions, predictions)),
+            "squared_error": list(map(_squared_error, questions, predictions, strict=True)),
             "type": [each.type for each in questions],
         }
         | more

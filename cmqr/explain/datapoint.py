@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from cmqr.explain.intervention import Intervention
 from cmqr.explain.probe import Probe
@@ -12,12 +11,9 @@ from cmqr.video.video import Clips
 BLANKING_GRID = 7
 """For a model that has no regions of its own."""
 
-ItsClips = TypeVar("ItsClips", bound=Clips)
-ItsProbe = TypeVar("ItsProbe", bound=Probe)
-
 
 @dataclass(frozen=True, eq=False)
-class Datapoint(Generic[ItsClips, ItsProbe]):
+class Datapoint[ItsClips: Clips, ItsProbe: Probe]:
     source: Source
     question: str
     options: tuple[str, ...]

@@ -4,18 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Generic, Literal, Self, TypeGuard
+from typing import Literal, Self, TypeGuard
 
 from cmqr.data.folder import Library
 from cmqr.data.question import Question, check_options, question_words
 from cmqr.explain.adjustment import DONORS, Adjustment, adjust
 from cmqr.explain.attribution import attribute, judge
-from cmqr.explain.datapoint import Datapoint, ItsClips, ItsProbe
+from cmqr.explain.datapoint import Datapoint
 from cmqr.explain.describing import describe
 from cmqr.explain.editing import Cells, as_source, blanked_cells, edited_words
 from cmqr.explain.explanation import Attribution, Explanation, Search
 from cmqr.explain.intervention import Intervention, VideoLike
-from cmqr.explain.probe import NO_SCENE
+from cmqr.explain.probe import NO_SCENE, Probe
 from cmqr.explain.replies import AnswerSheet
 from cmqr.explain.searching import SHORT, Finder, search
 from cmqr.explain.what_if import SmallestChange, smallest_change
@@ -23,11 +23,12 @@ from cmqr.support.errors import CmqrError
 from cmqr.support.progress import Progress, bars_if_slow, silent, while_wanted
 from cmqr.support.recent import Recent
 from cmqr.video import Source, VideoFile
+from cmqr.video.video import Clips
 
 Span = tuple[float, float] | Literal["auto"] | None
 
 
-class Explainer(ABC, Generic[ItsClips, ItsProbe]):
+class Explainer[ItsClips: Clips, ItsProbe: Probe](ABC):
     """Safe to share between threads. The same video and question give the same explanation.
 
     A kind of model supplies the abstract methods, and its `Probe`. The rest is written once.

@@ -118,7 +118,7 @@ class Skimmer:
 
     def _pictures(
         self, source: VideoFile, frames: Sequence[int], size: int
-    ) -> Generator[UInt8[np.ndarray, "1 height width 3"], None, None]:
+    ) -> Generator[UInt8[np.ndarray, "1 height width 3"]]:
         """Each as a clip of one frame."""
         for picture in read_frames(source.path, frames, replace(self.config.sampling, size=size)):
             yield picture[None]

@@ -3,11 +3,8 @@
 import os
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import TypeVar
 
 from cmqr.support.hardware import processes_here
-
-Value = TypeVar("Value")
 
 PATIENCE = timedelta(days=7)
 """How long a process waits for the others, one of which may extract or pack features for hours.
@@ -20,7 +17,7 @@ def launched() -> bool:
     return int(os.environ.get("WORLD_SIZE", 1)) > 1
 
 
-def my_share(videos: Mapping[str, Value]) -> dict[str, Value]:
+def my_share[Value](videos: Mapping[str, Value]) -> dict[str, Value]:
     """Each machine has its own cache, so its processes share all the videos out between them."""
     rank = max(int(os.environ.get("LOCAL_RANK", 0)), 0)
     return dict(list(videos.items())[rank :: processes_here()])

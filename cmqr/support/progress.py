@@ -4,14 +4,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 from cmqr.support.printable import printable
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done and the steps in all. Raising in it stops the job."""
 
-Item = TypeVar("Item")
 _signs: ContextVar[tuple[Callable[[], bool], ...]] = ContextVar("signs", default=())
 _listener: ContextVar[Progress | None] = ContextVar("listener", default=None)
 SLOW_SECONDS = 2
@@ -38,7 +36,7 @@ def stop_if_abandoned() -> None:
         raise Abandoned
 
 
-def while_wanted(items: Iterable[Item]) -> Iterator[Item]:
+def while_wanted[Item](items: Iterable[Item]) -> Iterator[Item]:
     """`items`, with `stop_if_abandoned` before each is handed over."""
     for item in items:
         stop_if_abandoned()
@@ -55,7 +53,7 @@ def reporting_to(progress: Progress) -> Iterator[None]:
         _listener.reset(token)
 
 
-def tracked(stage: str, items: Sequence[Item]) -> Iterator[Item]:
+def tracked[Item](stage: str, items: Sequence[Item]) -> Iterator[Item]:
     """Like `while_wanted`, for a loop deep inside work whose caller may want to see it go."""
     report = (len(items) >= FEW_STEPS and _listener.get()) or silent
     for done, item in enumerate(while_wanted(items), 1):

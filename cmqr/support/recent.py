@@ -2,14 +2,11 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
 
 from cachetools import LRUCache, cached
 
-Value = TypeVar("Value")
 
-
-class Recent(Generic[Value]):
+class Recent[Value]:
     """Keeps the values last used. Threads that want the same missing one compute it once."""
 
     def __init__(self, size: int) -> None:

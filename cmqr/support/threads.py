@@ -2,12 +2,9 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-def in_own_thread(work: Callable[[], Result]) -> Future[Result]:
+def in_own_thread[Result](work: Callable[[], Result]) -> Future[Result]:
     """The thread ends with the work.
 
     A thread that has run torch keeps a team of OpenMP threads for as long as it lives. Once the

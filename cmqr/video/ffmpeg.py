@@ -35,7 +35,7 @@ def open_stream(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     with opening(path), path.open("rb") as file:
         head = file.read(1024)
     try:
-        container = av.open(f"file:{path}", container_options=OPTIONS, metadata_errors="ignore")
+        container = av.open(f"file:{path}", container_options=OPTIONS)
     except av.FFmpegError as error:
         raise CmqrError(f"{path.name} {_why_not_media(head)}.") from error
     with container:

@@ -1,17 +1,15 @@
 """An explanation whose every piece of text is fit for where it is going."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
 from cmqr import Explanation
 from cmqr.support.printable import printable
 
-Why = TypeVar("Why", bound=Explanation)
 
-
-def cleaned(why: Why, clean: Callable[[str], str] = printable) -> Why:
+def cleaned[Why: Explanation](why: Why, clean: Callable[[str], str] = printable) -> Why:
     """Every field, as sentences quote the options, and a saved file may hold anything."""
 
     def visit(value: Any) -> Any:

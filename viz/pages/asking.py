@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, FiniteFloat
 
@@ -24,7 +24,6 @@ from viz.server.workers import Lane
 Noise = Annotated[float, Field(ge=0, le=10)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Span = tuple[FiniteFloat, FiniteFloat]
-Result = TypeVar("Result")
 _seconds = Recent[float](256)
 
 
@@ -60,7 +59,7 @@ class ExplainRequest(BaseModel):
         others = {part: state.source(video, visitor) for part, video in donors.items() if video}
         return {"video": state.source(self.video, visitor, span), **others}
 
-    async def then(
+    async def then[Result](
         self,
         state: AppState,
         visitor: str,

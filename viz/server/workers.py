@@ -17,13 +17,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import Context, ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from cmqr.support.errors import CmqrError
 from cmqr.support.progress import Abandoned, Progress, abandoned_when, stop_if_abandoned
 from cmqr.support.threads import in_own_thread
-
-Result = TypeVar("Result")
 
 current_visitor: ContextVar[str] = ContextVar("visitor", default="")
 
@@ -45,12 +43,14 @@ class Lane:
         self._lock = threading.Lock()
         self._stopped = threading.Event()
 
-    async def __call__(self, work: Callable[..., Result], *arguments: Any) -> Result:
+    async def __call__[Result](self, work: Callable[..., Result], *arguments: Any) -> Result:
         """Runs `work` for the request under way, and so is abandoned with it."""
         call = partial(work, *arguments)
         return await asyncio.wrap_future(self.submit(call, current_visitor.get(), copy_context()))
 
-    def submit(self, work: Callable[[], Result], visitor: str, context: Context) -> Future[Result]:
+    def submit[Result](
+        self, work: Callable[[], Result], visitor: str, context: Context
+    ) -> Future[Result]:
         if self._stopped.is_set():
             raise Abandoned
         future: Future[Result] = Future()
