@@ -238,7 +238,7 @@ class Explainer[ItsClips: Clips, ItsProbe: Probe](ABC):
         """A model that needs a list of answers, and has none, takes it from these questions."""
         return self
 
-    def load(self) -> None:
+    def load(self) -> None:  # noqa: B027 - a model may have nothing to load
         """Downloads and loads everything now, so that the first question does not wait."""
 
     @property
