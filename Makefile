@@ -22,7 +22,7 @@ lint: .venv/installed-dev node_modules/.package-lock.json
 	npm run --silent lint
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cmqr needs Python 3.11 or later; name one with make PYTHON=...")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "cmqr needs Python 3.15 or later; name one with make PYTHON=...")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -r requirements.txt -e .
 	touch $@
@@ -33,8 +33,8 @@ lint: .venv/installed-dev node_modules/.package-lock.json
 
 # Only the checks of the scripts need Node.js.
 node_modules/.package-lock.json: package-lock.json
-	command -v npm || { $(APT) npm; } || { echo "The checks need Node.js 20 or later, with npm."; false; }
-	npm ci --no-audit --no-fund
+	@command -v npm >/dev/null || { echo "The checks need Node.js 26 or later, with npm."; false; }
+	npm ci --engine-strict --no-audit --no-fund
 
 # The tests drive installed browsers. Without one: Debian's if we are root, else Playwright's Chromium.
 .venv/browsers: .venv/installed-dev

@@ -77,6 +77,7 @@ def test_stored_causes_that_are_damaged_or_another_runs_are_not_believed(searche
     run = errors(3).save(tmp_path / "run")
     Causes(run).find(None, mended)
     assert Causes(replace(run, cases=run.cases.assign(prediction="pink"))).untested == 3
+    assert Causes(run.scored("lenient")).untested == 3
     path = run.folder / "causes.json"
     path.write_text(path.read_text().replace("[2]", "[5]"))
     assert Causes(run).untested == 3

@@ -46,7 +46,7 @@ def families_of(
     for row, answers, own in zip(families, lists, unlisted, strict=True):
         listed = len(answers.labels)
         row[:listed] = answers.families
-        row[listed : listed + len(own)] = [answers.family(each, own) for each in own]
+        row[listed : listed + len(own)] = np.array([answers.family(each, own) for each in own], int)
     return torch.from_numpy(families)
 
 
@@ -66,7 +66,7 @@ class Answers:
         columns: Tensor,
         lists: Sequence[AnswerList],
         unlisted: Sequence[tuple[str, ...]] = ((),),
-    ) -> "Answers":
+    ) -> Answers:
         """One list, or one row of `unlisted`, may serve all the rows."""
         rows = range(len(columns))
         return cls(
@@ -76,14 +76,14 @@ class Answers:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Answers"]) -> "Answers":
+    def joined(cls, parts: Sequence[Answers]) -> Answers:
         return cls(
             torch.cat([part.columns for part in parts]),
             [each for part in parts for each in part.lists],
             [each for part in parts for each in part.unlisted],
         )
 
-    def __getitem__(self, rows: slice) -> "Answers":
+    def __getitem__(self, rows: slice) -> Answers:
         return Answers(self.columns[rows], self.lists[rows], self.unlisted[rows])
 
     def __len__(self) -> int:

@@ -42,7 +42,7 @@ def audit_black_box(
     run, sheet = evaluate(model, questions, library, dataset, progress)
     analysis, rng = Analysis(run), np.random.default_rng(0)
     videos, sources = pd.factorize(run.cases.whole_video)[0], sheet.sources
-    chosen = sorted(rng.permutation(len(videos))[:sample], key=videos.__getitem__)
+    chosen = sorted(rng.permutation(len(videos))[:sample].tolist(), key=videos.__getitem__)
     deletion, greying, removals, needles = Deletion(), Greying(model), [], []
     with reporting_to(silent):
         for done, i in enumerate(chosen, 1):
@@ -59,7 +59,7 @@ def audit_black_box(
             if found.trust.scene_removed is not None:
                 removals.append((found.trust, videos[i]))
             if len(others := np.flatnonzero(videos != videos[i])):
-                donor = sources[sheet.questions[rng.choice(others)].excerpt]
+                donor = sources[sheet.questions[int(rng.choice(others))].excerpt]
                 needles += [(*each, videos[i]) for each in _needle(model, point, donor, rng)]
             progress("Testing attributions", done, len(chosen))
     findings = [

@@ -94,7 +94,7 @@ class Audit:
         return next((each.figure.value for each in self.findings if each.name == name), None)
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Audit":
+    def from_dict(cls, stored: dict[str, Any]) -> Audit:
         return TypeAdapter(cls).validate_python(stored | {"about": stored})
 
     def to_latex(self) -> str:

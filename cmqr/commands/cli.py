@@ -8,6 +8,7 @@ import gc
 import io
 import json
 import os
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -286,6 +287,12 @@ def print_json(content: object) -> None:
     typer.echo(json.dumps(content))
 
 
+def _leave_memory_to_the_system() -> None:
+    """Freeing it takes a second. Triton, which comes with torch, would list it all as leaks."""
+    gc.freeze()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
 def run_commands(*commands: Callable[..., object]) -> None:
     """A user's mistake ends in one sentence and a non-zero exit."""
     app = typer.Typer(
@@ -299,7 +306,7 @@ def run_commands(*commands: Callable[..., object]) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Importing torch makes a million lasting objects, which need no searching for cycles.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(_leave_memory_to_the_system)
     for command in commands:
         app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
     try:

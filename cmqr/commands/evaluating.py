@@ -87,7 +87,7 @@ class Data:
     @classmethod
     def of(
         cls, questions: FileName | Sequence[Question], videos: FileName | Sequence[FileName]
-    ) -> "Data":
+    ) -> Data:
         folders = list(map(Path, [videos] if isinstance(videos, str | PathLike) else videos))
         if isinstance(questions, str | PathLike):
             return cls(Path(questions).name, read_questions(Path(questions)), folders)

@@ -33,7 +33,7 @@ def print_evaluation(summary: dict[str, Any]) -> None:
     print_tables(*evaluation_tables(summary))
 
 
-def print_audit(audit: "Audit") -> None:
+def print_audit(audit: Audit) -> None:
     from cmqr.audit.findings import audit_table
 
     print_tables(audit_table(audit))

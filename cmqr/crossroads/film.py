@@ -27,7 +27,7 @@ class Nuisance:
     """How much further along the van is, in hundredths of the picture."""
 
     @classmethod
-    def drawn_by(cls, rng: random.Random) -> "Nuisance":
+    def drawn_by(cls, rng: random.Random) -> Nuisance:
         return cls(
             rng.choice(VEHICLES),
             rng.choice([colour for colour in COLOURS if colour != VAN]),

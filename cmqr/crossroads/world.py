@@ -30,7 +30,7 @@ class World:
     strength: int = 98
     seed: int = 0
 
-    def crossings(self, split: Split) -> list["Crossing"]:
+    def crossings(self, split: Split) -> list[Crossing]:
         return [Crossing(self, split, number) for number in range(SIZES[split])]
 
     def questions(self, split: Split) -> list[Question]:

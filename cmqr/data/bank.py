@@ -134,7 +134,7 @@ class TextBank:
         """Each question's row of the sentences, and its rows of the words."""
         self._questions: list[tuple[str, ...]] = []
 
-    def with_more(self, questions: Sequence[tuple[str, ...]], progress: Progress) -> "TextBank":
+    def with_more(self, questions: Sequence[tuple[str, ...]], progress: Progress) -> TextBank:
         """A bank in which these follow its own questions. The two share their tables."""
         for chunk in _new_chunks(questions, self._known):
             text = self.language.questions(chunk, keep=True, progress=progress)

@@ -57,7 +57,7 @@ class Columns:
     unknown: tuple[str, ...]
 
     @classmethod
-    def among(cls, names: Iterable[str]) -> "Columns":
+    def among(cls, names: Iterable[str]) -> Columns:
         names = [name for name in names if not ROW_NUMBERS.fullmatch(name)]
         series = _option_columns(names)
         known = [name for name in names if _squashed(name) in _ROLES and name not in series]

@@ -88,7 +88,7 @@ class Examples:
 
     def with_more(
         self, questions: Sequence[Question], rows: np.ndarray | None, progress: Progress = silent
-    ) -> "Examples":
+    ) -> Examples:
         """A copy that also has these questions about its videos; with `rows`, about those clips."""
         more = copy(self)
         more.questions = [*self.questions, *questions]

@@ -76,7 +76,7 @@ class Question:
         """Names what is watched: the video, or a range of it."""
         return f"{self.video} ({self.span[0]:g} to {self.span[1]:g} s)" if self.span else self.video
 
-    def reworded(self, text: str, answers: Sequence[str]) -> "Question":
+    def reworded(self, text: str, answers: Sequence[str]) -> Question:
         """Another question about the same excerpt. With no `answers`, its answer is not known."""
         answer, *others = answers or [""]
         return Question("", self.video, text, answer, also_right=tuple(others), span=self.span)

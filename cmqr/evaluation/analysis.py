@@ -169,7 +169,7 @@ class Analysis:
         }
 
     def figures(
-        self, tags: Mapping[str, Iterable[str]], trouble: str = "", other: "Analysis | None" = None
+        self, tags: Mapping[str, Iterable[str]], trouble: str = "", other: Analysis | None = None
     ) -> dict[str, Any]:
         """The summary, with a table of the tags, or the `trouble` that there was with them.
 
@@ -200,21 +200,21 @@ class Analysis:
     def table(self, members: Members) -> list[dict[str, Any]]:
         return [asdict(row) for row in slice_table(self.cases, members)]
 
-    def against(self, other: "Analysis") -> pd.DataFrame:
+    def against(self, other: Analysis) -> pd.DataFrame:
         """The cases that both answered and neither trained on, with the other's columns added."""
         theirs = other.cases.set_index("case")[list(COMPARED)]
         keys = [other.run.keys.find(key) for key in self.cases.case.tolist()]
         both = theirs.reindex(keys).set_axis(self.cases.index).add_prefix("other_")
         return self.cases.join(both.dropna(subset="other_correct"), how="inner")
 
-    def beside(self, other: "Analysis", cases: pd.DataFrame) -> pd.DataFrame:
+    def beside(self, other: Analysis, cases: pd.DataFrame) -> pd.DataFrame:
         """Some of the run's cases, with the other's columns where the two can be compared."""
         both = self.against(other)
         return cases.join(both[[f"other_{name}" for name in COMPARED]]).assign(
             other_checkpoint=other.run.checkpoint, compared=cases.index.isin(both.index)
         )
 
-    def compare(self, other: "Analysis") -> dict[str, Any]:
+    def compare(self, other: Analysis) -> dict[str, Any]:
         """Both accuracies on the cases that they share, and what `other` fixes and breaks."""
         both = self.against(other)
         gain, videos = both.other_correct - both.correct, both.whole_video

@@ -76,7 +76,8 @@ class Causes:
         cases, self.scoring = run.cases, run.scoring
         self.errors = cases[(cases.correct == 0) & ~cases.trained_on]
         columns = "case", "content", "answers", "prediction", "confidence"
-        self._of = checksum(FORMAT, [self.errors[column].tolist() for column in columns])
+        tested = [self.errors[column].tolist() for column in columns]
+        self._of = checksum(FORMAT, tested if self.scoring == "exact" else [self.scoring, tested])
         self._files = [cache_dir() / "causes" / f"{checksum(self._of, __version__)}.json"]
         if run.folder is not None:
             self._files.insert(0, run.folder / "causes.json")

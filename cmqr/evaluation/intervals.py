@@ -34,7 +34,7 @@ class Estimate:
         spread = "" if self.low is None else f" ({self.low:{form}} to {self.high:{form}})"
         return f"{self.value:{form}}{spread}"
 
-    def within(self, least: float, most: float) -> "Estimate":
+    def within(self, least: float, most: float) -> Estimate:
         """With the interval cut to what the figure can be."""
         if self.low is None or self.high is None:
             return self

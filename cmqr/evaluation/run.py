@@ -59,7 +59,7 @@ class Run:
         row = self.keys.rows.get(self.keys.find(key))
         return None if row is None else next(self.cases.iloc[[row]].itertuples())
 
-    def scored(self, scoring: Scoring) -> "Run":
+    def scored(self, scoring: Scoring) -> Run:
         """Lenient scoring keeps the exact credit beside its own, in columns that begin `exact_`."""
         if scoring == self.scoring:
             return self
@@ -78,7 +78,7 @@ class Run:
             ]
         return replace(self, cases=cases, scoring=scoring, folder=None)
 
-    def save(self, folder: Path, pack: Callable[[Path], None] | None = None) -> "Run":
+    def save(self, folder: Path, pack: Callable[[Path], None] | None = None) -> Run:
         """With an answer sheet's `pack` the folder is for people, and for other machines."""
         about = {
             "format": FORMAT,

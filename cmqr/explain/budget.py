@@ -24,7 +24,7 @@ class Budget:
     calls: int | None = None
 
     @classmethod
-    def of(cls, calls: int, clips: int) -> "Budget":
+    def of(cls, calls: int, clips: int) -> Budget:
         """No attribution, and no search, then asks more than `calls` times."""
         share = 2 * calls // 3
         rivals = max(2, share // 10)

@@ -28,7 +28,7 @@ class Case:
     """Times and JPEGs, to show when no model has an explanation."""
 
     @classmethod
-    def of(cls, *explanations: Explanation, truth: str | Sequence[str] | None = None) -> "Case":
+    def of(cls, *explanations: Explanation, truth: str | Sequence[str] | None = None) -> Case:
         """From one or more models' explanations of the same question."""
         if len({(why.video, why.question) for why in explanations}) != 1:
             raise CmqrError("The explanations in one row must be of one video and question.")

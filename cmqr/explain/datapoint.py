@@ -23,5 +23,5 @@ class Datapoint[ItsClips: Clips, ItsProbe: Probe]:
     intervention: Intervention = field(default_factory=Intervention)
     borrowed: Mapping[int, Source] = field(default_factory=dict)
     """The clips that were swapped, each with the video that it came from."""
-    before: "Datapoint[ItsClips, ItsProbe] | None" = None
+    before: Datapoint[ItsClips, ItsProbe] | None = None
     """The same question with no intervention."""

@@ -66,13 +66,7 @@ class Explainer[ItsClips: Clips, ItsProbe: Probe](ABC):
         source, found = self._range(video, question, options, span, find)
         point = self.ask(source, question, options, intervention)
         why = self.describe(point).with_search(found)
-        test, answer = (
-            (self.judge, verdict) if attribution is False else (self.attribute, attribution)
-        )
-        if answer is False:
-            return why
-        tested = test(point, None if answer is True else answer)
-        return why.model_copy(update={"attribution": tested})
+        return why.model_copy(update={"attribution": self.tested(point, verdict, attribution)})
 
     def smallest_change(
         self,
@@ -182,6 +176,16 @@ class Explainer[ItsClips: Clips, ItsProbe: Probe](ABC):
 
     def describe(self, point: Datapoint[ItsClips, ItsProbe]) -> Explanation:
         return describe(point, self.name)
+
+    def tested(
+        self, point: Datapoint[ItsClips, ItsProbe], verdict: bool | str, attribution: bool | str
+    ) -> Attribution | None:
+        """As much as `explain`'s arguments of those names ask for."""
+        if attribution is not False:
+            return self.attribute(point, None if attribution is True else attribution)
+        if verdict is not False:
+            return self.judge(point, None if verdict is True else verdict)
+        return None
 
     def judge(self, point: Datapoint[ItsClips, ItsProbe], answer: str | None = None) -> Attribution:
         """Remembered, since a reload or an export asks for the same again."""

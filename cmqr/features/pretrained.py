@@ -91,7 +91,7 @@ class Pretrained(Encoder):
                 weights_only=True,
                 output_loading_info=True,
             )
-        except (MemoryError, ImportError):
+        except MemoryError, ImportError:
             raise
         except Exception as error:  # Unpickling a damaged file can raise nearly anything.
             raise incomplete(self.name, self.revision, "its weights cannot be read") from error

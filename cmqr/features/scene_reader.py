@@ -76,7 +76,7 @@ class SceneReader:
         self._recent = Recent[list[Response]](64)
 
     @property
-    def model(self) -> "Blip":
+    def model(self) -> Blip:
         return cast("Blip", self._lineup.encoder(self.name))
 
     @property
@@ -154,7 +154,7 @@ class SceneReader:
         self,
         prompts: Sequence[Prompt],
         scenes: Bool[Tensor, "prompt picture"],
-        memories: Sequence["Memory"],
+        memories: Sequence[Memory],
     ) -> list[Response]:
         """The memories are made outside inference mode, as gradients pass through them later."""
         questions = self.model.look([prompt.words for prompt in prompts], scenes, memories)
@@ -168,7 +168,7 @@ class SceneReader:
         return responses
 
     def _scored(
-        self, questions: "Questions", answers: Sequence[tuple[str, ...]], typed: bool
+        self, questions: Questions, answers: Sequence[tuple[str, ...]], typed: bool
     ) -> list[Response]:
         sizes = [len(each) for each in answers]
         texts = [tuple(map(phrase, each)) for each in answers] if typed else answers
@@ -176,7 +176,7 @@ class SceneReader:
         parts = states, answers, log_probs.split(sizes), torch.tensor(lengths).float().split(sizes)
         return [Response(*row) for row in zip(*parts, strict=True)]
 
-    def _memory(self, picture: bytes, keep: bool) -> "Memory":
+    def _memory(self, picture: bytes, keep: bool) -> Memory:
         return self._memories.get(
             picture, lambda: self.model.remember(self._encoded(picture, keep))
         )

@@ -37,7 +37,7 @@ class FeatureStore:
         """None if the entry is missing, damaged, or not from the `decoder` that is asked for."""
         try:
             tensors, about, checked = read_tensors(self.path(encoder, key))
-        except (OSError, DamagedError):
+        except OSError, DamagedError:
             return None
         current = decoder is None or about.get("decoder") == str(decoder)
         return tensors if current and (checked or self.plausible(tensors)) else None

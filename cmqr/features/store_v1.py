@@ -25,7 +25,7 @@ class FeatureStoreV1(FeatureStore):
         try:
             for jpeg in tensors["jpeg"].split(tensors["jpeg_sizes"].tolist()):
                 from_jpeg(jpeg.numpy().tobytes())
-        except (OSError, ValueError, KeyError, RuntimeError):
+        except OSError, ValueError, KeyError, RuntimeError:
             return False
         return not has_hole(tensors["jpeg"])
 
@@ -40,7 +40,7 @@ class TextStoreV1(TextStore):
     def _whole(self, text: str, rows: int, data: bytes, checksum: int | None = None) -> bool:
         try:
             return _is_unit(as_vectors(rows, data))
-        except (TypeError, ValueError, RuntimeError):
+        except TypeError, ValueError, RuntimeError:
             return False
 
     @cached_property

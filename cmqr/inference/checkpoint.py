@@ -52,7 +52,7 @@ class TrainedOn(BaseModel):
             else None
         )
 
-    def plus(self, questions: Sequence[Question], sources: Mapping[str, Source]) -> "TrainedOn":
+    def plus(self, questions: Sequence[Question], sources: Mapping[str, Source]) -> TrainedOn:
         stored = [q for q in questions if sources[q.excerpt].worth_storing]
         return TrainedOn(
             contents=self.contents | {sources[q.excerpt].whole.key for q in questions},

@@ -71,7 +71,7 @@ def _digest(content: bytes) -> bytes:
 def _is_export(path: Path, form: str) -> bool:
     try:
         return path.is_file() and (_is_explanation if form == "json" else _is_sealed)(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -26,14 +26,15 @@ def calibrate(predictor: Predictor, examples: Examples) -> None:
     if wording is not None:
         wording.log_factor.zero_()
     errors = _errors(predictor, examples)
-    generated = np.array([bool(question.benchmark) for question in examples.questions])
-    if wording is None or min(generated.sum(), (~generated).sum()) < FEWEST:
+    generated = torch.tensor([bool(question.benchmark) for question in examples.questions])
+    if wording is None or min(int(generated.sum()), int((~generated).sum())) < FEWEST:
         network.temperature.fill_(_best(errors))
         return
     from sklearn.linear_model import LogisticRegression
 
     sentences = network.centres["sentence"](examples.texts.take(np.arange(len(examples))).sentence)
-    fitted = LogisticRegression(C=0.03, max_iter=300).fit(sentences.cpu().numpy(), generated)
+    fitted = LogisticRegression(C=0.03, max_iter=300)
+    fitted.fit(sentences.cpu().numpy(), generated.numpy())
     wording.weights.copy_(torch.from_numpy(fitted.coef_[0]))
     wording.bias.fill_(float(fitted.intercept_[0]))
     network.temperature.fill_(_best(errors[~generated]))

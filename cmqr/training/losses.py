@@ -88,7 +88,7 @@ class Objective(nn.Module):
         self.network = network
         self.config = config
 
-    def train(self, mode: bool = True) -> "Objective":
+    def train(self, mode: bool = True) -> Objective:
         super().train(mode)
         for part in self.network.separate_parts():
             part.eval()

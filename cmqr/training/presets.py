@@ -82,21 +82,21 @@ class Preset(BaseModel):
     training: TrainingConfig = TrainingConfig()
 
     @model_validator(mode="after")
-    def _fits(self) -> "Preset":
+    def _fits(self) -> Preset:
         if self.backbone.scene_reader and not self.model.ordered:
             raise ValueError("a scene reader needs model.selection, with model.selector=ordered")
         if self.backbone.scene_reader and self.training.swap != "none":
             raise ValueError("a scene reader reads each scene once, so its clips cannot be swapped")
         return self
 
-    def for_fine_tuning(self, backbone: BackboneConfig, model: ModelConfig) -> "Preset":
+    def for_fine_tuning(self, backbone: BackboneConfig, model: ModelConfig) -> Preset:
         """At the full rate, a few examples undo what the model knew."""
         gentler = {"learning_rate": self.training.learning_rate / 5, "part_epochs": 0}
         return Preset(
             backbone=backbone, model=model, training=self.training.model_copy(update=gentler)
         )
 
-    def changed(self, settings: Sequence[str]) -> "Preset":
+    def changed(self, settings: Sequence[str]) -> Preset:
         """A copy with settings such as `model.width=256`."""
         tree = self.model_dump()
         for setting in settings:

@@ -60,7 +60,7 @@ class _Scan:
     """What one pass over a file saw."""
 
     count: int = 0
-    rows: "array[int]" = field(default_factory=lambda: array("q"))
+    rows: array[int] = field(default_factory=lambda: array("q"))
     """Each picture packet's numbers, end to end. As tuples, an hour of them takes 20 MB."""
     planes: list[mpeg4.Planes] = field(default_factory=list)
     settings: dict[str, dict[int, Any]] = field(default_factory=dict)

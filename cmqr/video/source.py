@@ -37,7 +37,7 @@ class Source:
         return self.key
 
     @property
-    def whole(self) -> "Source":
+    def whole(self) -> Source:
         """The video that this is a range of; otherwise itself."""
         return self
 
@@ -72,7 +72,7 @@ class VideoFile(Source):
     def whole(self) -> Source:
         return VideoFile(self.path) if self.span else self
 
-    def during(self, span: tuple[float, float]) -> "VideoFile":
+    def during(self, span: tuple[float, float]) -> VideoFile:
         """Another range of the same file. Its seconds count from the file's start."""
         return replace(self, span=span)
 

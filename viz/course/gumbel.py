@@ -35,7 +35,7 @@ class Draws:
     gumbel: Float[Tensor, "draw clip"]
 
     @classmethod
-    def of(cls, models: Models) -> "Draws":
+    def of(cls, models: Models) -> Draws:
         logits = ask_reel(models).probe.logits.cpu().double().log_softmax(0)
         return cls(logits, gumbel_noise((DRAWS, len(logits)), torch.Generator().manual_seed(0)))
 

@@ -29,7 +29,7 @@ class Run:
     def results(self) -> Any | None:
         try:
             return json.loads(self._path.read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
 
     def train(self, scratch: Path | None = None, progress: Progress = silent) -> Any:

@@ -22,7 +22,7 @@ class Look(Record):
         "answer"
     )
 
-    def within(self, why: Explanation) -> "Look":
+    def within(self, why: Explanation) -> Look:
         """Leaves out whatever this explanation does not have."""
 
         def among(number: int | None, those: Sized) -> int | None:

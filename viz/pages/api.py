@@ -46,6 +46,9 @@ class Call(BaseModel, extra="forbid"):
         default=False, description="Also test what the best answer, or this one, rests on."
     )
     checkpoint: str | None = Field(default=None, description="By default, the app's first model.")
+    verdict: bool | str = Field(
+        default=False, description="As `attribution`, but sooner: with no Integrated Gradients."
+    )
 
     async def answer(self, state: AppState, visitor: str) -> dict[str, Any]:
         for name in (self.video, self.intervention.replace_rest, self.intervention.replace_scene):
@@ -67,12 +70,11 @@ class Call(BaseModel, extra="forbid"):
 
         def describe(model: Explainer, point: Datapoint) -> dict[str, Any]:
             why = model.describe(point).with_search(found)
-            if self.attribution is not False:
-                answer = None if self.attribution is True else self.attribution
-                why = why.model_copy(update={"attribution": model.attribute(point, answer)})
-            return why.to_dict()
+            tested = model.tested(point, self.verdict, self.attribution)
+            return why.model_copy(update={"attribution": tested}).to_dict()
 
-        lane = state.lanes.asking if self.attribution is False else state.lanes.testing
+        untested = self.verdict is False and self.attribution is False
+        lane = state.lanes.asking if untested else state.lanes.testing
         return await ask.then(state, visitor, lane, describe)
 
 
@@ -137,6 +139,7 @@ def add_to(server: gradio.Server, state: AppState, calls: Calls) -> None:
         intervention: dict[str, Any] | None = None,
         attribution: bool | str = False,
         checkpoint: str | None = None,
+        verdict: bool | str = False,
         request: gradio.Request = None,
     ) -> dict[str, Any]:
         """Answers a question about a video, and says why. Returns `Explanation.to_dict()`.
@@ -149,6 +152,7 @@ def add_to(server: gradio.Server, state: AppState, calls: Calls) -> None:
             intervention: The fields of `cmqr.Intervention`, such as {"drop_clips": [2]}.
             attribution: Also test what the best answer, or this one, rests on.
             checkpoint: A model that the app offers. By default, its first.
+            verdict: As `attribution`, but sooner: with no Integrated Gradients.
         """
         given = {
             "video": video,
@@ -158,6 +162,7 @@ def add_to(server: gradio.Server, state: AppState, calls: Calls) -> None:
             "intervention": intervention,
             "attribution": attribution,
             "checkpoint": checkpoint,
+            "verdict": verdict,
         }
         try:
             call = Call.model_validate({k: v for k, v in given.items() if v is not None})

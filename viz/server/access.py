@@ -31,7 +31,7 @@ class Access:
         share: bool = False,
         no_key: bool = False,
         no_password: bool = False,
-    ) -> "Access":
+    ) -> Access:
         """Only `no_password` opens a public link, and only `no_key` a classroom."""
         if no_password and (password or not share):
             raise CmqrError("--no-password is for a --share link that is given no password.")

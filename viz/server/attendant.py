@@ -31,7 +31,7 @@ class Attendant:
                 await self.app(scope, receive, send)
             else:
                 await self._attend(request, send)
-        except (Abandoned, ClientDisconnect):
+        except Abandoned, ClientDisconnect:
             # Only if the app is stopping is anyone there to read this.
             await refuse(request, 503, STOPPED)(scope, receive, send)
         finally:

@@ -38,12 +38,12 @@ class OpenRun:
         self.run, self.analysis, self.causes = run, Analysis(run), Causes(run)
         self.browser = Browser(self.analysis)
 
-    def scored(self, scoring: Scoring | None) -> "OpenRun":
+    def scored(self, scoring: Scoring | None) -> OpenRun:
         """None stands for the run's own scoring."""
         return self if scoring in (None, self.run.scoring) else self._rescored
 
     @cached_property
-    def _rescored(self) -> "OpenRun":
+    def _rescored(self) -> OpenRun:
         return OpenRun(self.run.scored("exact" if self.run.scoring == "lenient" else "lenient"))
 
     def row(self, key: str) -> int | None:

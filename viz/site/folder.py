@@ -12,7 +12,7 @@ MARK = ".cmqr-site"
 
 
 @contextmanager
-def writing_site(target: Path) -> Iterator["Draft"]:
+def writing_site(target: Path) -> Iterator[Draft]:
     """Whatever else was added beside an earlier site, such as `CNAME` or `.git`, stays."""
     if not (target / MARK).is_file():
         check_free(target, but=".git")

@@ -85,7 +85,7 @@ def _scaled(value: list[Any], first: list[Any]) -> dict[str, Any] | None:
         return None
     try:
         new, old = np.array(value, float), np.array(first, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     if new.shape != old.shape or new.size < SMALLEST_MAP:
         return None

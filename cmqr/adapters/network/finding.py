@@ -21,6 +21,7 @@ from cmqr.video import VideoFile
 FEWEST_LOOKS, MOST_LOOKS, GLANCES_A_LOOK = 12, 24, 6
 """How many of the best glances get a second look."""
 LOOK_SHARE, REGION_SHARE, BEST_REGIONS = 0.7, 0.6, 1 / 16
+CONTRAST = 0.5
 UNCONFIRMED = 0.5
 """A glance that got no second look is taken to have matched that look this much as well."""
 HALF_FIT, SPREAD = 0.22, 0.05
@@ -46,7 +47,7 @@ class CosineFinder:
         self.backbone.language.check(" ".join(words))
         # The text towers learnt from captions, and "a photo of a dog" finds more than a question.
         subject = " ".join([word for word in words if word not in FUNCTION_WORDS] or words)
-        caption = self._centred("sentence", self.backbone.language.answers([subject])[0])
+        caption = self._caption(subject)
         skim = self.skim(source)
         split = skim.glances.whole.shape[1]
         match = self._match(skim.glances, caption[:split], "appearance", "regions")
@@ -59,6 +60,13 @@ class CosineFinder:
             match = match.lerp(second, LOOK_SHARE)
         fits = torch.sigmoid((match.double() - HALF_FIT) / SPREAD)
         return Fits(skim.survey, fits[skim.glance_of].numpy())
+
+    def _caption(self, subject: str) -> Float[Tensor, " sentence"]:
+        """Less a share of the mean answer's, as some frames look a bit like anything."""
+        caption = self._centred("sentence", self.backbone.language.answers([subject])[0])
+        if not self.network.shapes.answers:
+            return caption
+        return caption - CONTRAST * self._centred("sentence", self.network.head.centre.mean)
 
     def _match(
         self, seen: Seen, caption: Float[Tensor, " width"], whole: str, regions: str

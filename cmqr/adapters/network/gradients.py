@@ -37,7 +37,7 @@ class Gated:
     """The answer's log-probability with the scene held, as a function of the inputs and of gates
     on what the reader sees."""
 
-    def __init__(self, probe: "NetworkProbe", answer: str) -> None:
+    def __init__(self, probe: NetworkProbe, answer: str) -> None:
         self.probe, self.answer = probe, answer
         selection = probe.trace.selection
         self.scene = clips_of(selection.mask[:1])[0] if selection else ()
@@ -76,7 +76,7 @@ class Gated:
         return probe.predict(features, text, self.overrides, respond).answers.log_prob(self.answer)
 
 
-def evidence(probe: "NetworkProbe", answer: str) -> Float[Tensor, "clip row column"] | None:
+def evidence(probe: NetworkProbe, answer: str) -> Float[Tensor, "clip row column"] | None:
     """Where the answer's log-probability rises with the reader's attention.
 
     Slopes keep their signs until they are smoothed, so that noise cancels. The map sums to 1
@@ -112,7 +112,7 @@ class Path:
     A gate scales its vectors' distance from the mean, so its attribution is the sum of theirs.
     """
 
-    def __init__(self, probe: "NetworkProbe", answer: str) -> None:
+    def __init__(self, probe: NetworkProbe, answer: str) -> None:
         self.probe, self.gated = probe, Gated(probe, answer)
         regions, self.copies = probe.features.regions, probe.features.motion.shape[1]
         grounded = regions is not None and probe.trace.whole.coattention
@@ -153,7 +153,7 @@ class Path:
 
 
 def integrated_gradients(
-    probe: "NetworkProbe", answer: str, at_once: int = STEPS_AT_ONCE
+    probe: NetworkProbe, answer: str, at_once: int = STEPS_AT_ONCE
 ) -> IntegratedGradients:
     """Takes more steps if the first few leave too large an error."""
     path, reads = Path(probe, answer), probe.prompt is not None

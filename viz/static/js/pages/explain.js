@@ -203,10 +203,9 @@ class Page {
     const glance = reply ? null : results.glance.for(askOf(record));
     const live = !isSaved(record);
     const why =
-      reply && live
-        ? { ...reply.why, attribution: results.testsFor(reply.ask, record.answer) }
-        : (reply?.why ?? null);
-    const testing = (results.tests.error ?? results.gradients.error)?.message ?? `Testing “${record.answer ?? why?.answer}”…`;
+      reply && live ? { ...reply.why, attribution: results.testsFor(reply.ask, record.answer) } : (reply?.why ?? null);
+    const testing =
+      (results.tests.error ?? results.gradients.error)?.message ?? `Testing “${record.answer ?? why?.answer}”…`;
     this.view.set({
       why,
       coming: glance?.clips ?? [],

@@ -132,7 +132,9 @@ export function verdictStage({ why, untested, progress, controls }) {
         errors && ` These are sampled, with a standard error of up to ${Math.max(...errors).toFixed(2)}.`,
       ),
       controls && h("a.small", { href: controls.audit }, "How often do this model's pictures hold? Its audit →"),
-      gradients ? [agreement(trust.agreement), integrated(gradients, why.words)] : !occlusion && h("p.waiting", untested),
+      gradients
+        ? [agreement(trust.agreement), integrated(gradients, why.words)]
+        : !occlusion && h("p.waiting", untested),
     ),
   ];
 }
