@@ -12,7 +12,7 @@ def encode(path, size, settings=""):
     with av.open(bundled("examples") / "city.mp4") as source, av.open(path, "w") as target:
         frames = list(source.decode(video=0))
         stream = target.add_stream("libx264", RATE, {"preset": "veryfast", "x264-params": settings})
-        stream.width, stream.height = size
+        stream.cctx.width, stream.cctx.height = size
         for number in range(RATE * SECONDS):
             frame = frames[number * len(frames) // (RATE * SECONDS)].reformat(*size)
             fresh = av.VideoFrame.from_ndarray(frame.to_ndarray(), "yuv420p")

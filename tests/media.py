@@ -43,10 +43,10 @@ def write(
     with av.open(f"file:{path}", "w", layout, options=muxing or {}) as container:
         other = first and first(container)
         stream = container.add_stream(codec, RATE, options or {})
-        stream.width, stream.height = size[::-1] if turn % 2 else size
-        stream.pix_fmt = extras.pop("pixels", "yuv420p")
+        stream.cctx.width, stream.cctx.height = size[::-1] if turn % 2 else size
+        stream.cctx.pix_fmt = extras.pop("pixels", "yuv420p")
         for name, value in extras.items():
-            setattr(stream.codec_context, name, value)
+            setattr(stream.cctx, name, value)
         if turn:
             stream.set_display_rotation(-90 * turn)
         if other:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
 
 import cmqr
@@ -259,3 +260,10 @@ def test_a_checkpoint_from_the_hub_is_named_by_its_id(hub, tiny, planted, tmp_pa
     run.save(tmp_path / "run", sheet.pack)
     assert load_run(tmp_path / "run").checkpoint == NAME
     assert load_checkpoint(tmp_path / "run/checkpoint" / NAME).answers == model.checkpoint.answers
+
+
+def test_a_timeout_that_is_meant_as_never_is_one_that_a_socket_can_wait(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**9)
+    write_backbone(hub.publish("a"), "bert")
+    model_folder(NAME)
+    assert 3600 < constants.HF_HUB_ETAG_TIMEOUT < 2**31 / 1000

@@ -130,9 +130,9 @@ def flat(path, size, yuv, **tags):
     planes = np.broadcast_to(np.array(yuv, np.uint8)[:, None, None], (3, *size[::-1]))
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", RATE, {"preset": "ultrafast", "qp": "0"})
-        stream.width, stream.height, stream.pix_fmt = *size, "yuv444p"
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = *size, "yuv444p"
         for name, value in tags.items():
-            setattr(stream.codec_context, name, value)
+            setattr(stream.cctx, name, value)
         frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(planes), "yuv444p")
         container.mux(stream.encode(frame) + stream.encode(None))
     return path

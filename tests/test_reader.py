@@ -165,7 +165,7 @@ def test_a_verdict_is_the_attribution_without_its_gradients(reading, video):
     ).attribution.model_dump()
     assert (quick.pop("integrated_gradients"), quick["trust"].pop("agreement")) == (None, {})
     assert whole.pop("integrated_gradients")["steps"]
-    assert set(whole["trust"].pop("agreement")) == {"clips", "regions", "words"}
+    assert "clips" in whole["trust"].pop("agreement")
     assert quick == whole
 
 

@@ -5,17 +5,7 @@ import sys
 
 
 def test_every_annotated_shape_holds():
-    checked = "--jaxtyping-packages=cmqr.model,beartype.beartype"
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-x",
-        "-p",
-        "no:cacheprovider",
-        checked,
-        "tests/test_network.py",
-    ]
+    options = "-q -x -p no:cacheprovider -p tests.checked_shapes tests/test_network.py"
+    command = [sys.executable, "-m", "pytest", *options.split()]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:]

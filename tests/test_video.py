@@ -146,7 +146,7 @@ def test_pixels_that_are_not_square_give_a_picture_of_the_true_shape(tmp_path):
 def test_hdr_paper_white_comes_out_near_white_and_not_grey(tmp_path):
     with av.open(tmp_path / "pq.mkv", "w") as container:
         stream = container.add_stream("libx264", RATE, width=32, height=32, pix_fmt="yuv420p10le")
-        stream.codec_context.color_trc = 16
+        stream.cctx.color_trc = 16
         frame = av.VideoFrame.from_ndarray(
             np.full((32, 32, 3), round(0.58 * 255), np.uint8), "rgb24"
         )

@@ -8,7 +8,6 @@ import gc
 import io
 import json
 import os
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path

@@ -15,6 +15,8 @@ WEIGHTS = {
 """Each form of weights with its shards, the preferred first. Only one form is downloaded."""
 VOCABULARIES = (["tokenizer.json"], ["vocab.txt"], ["vocab.json", "merges.txt"], ["*.model"])
 TOKENIZER_SETTINGS = "tokenizer_config.json"
+LONGEST_WAIT = 24 * 3600
+"""Seconds. The Hub's client overflows on a timeout of over 24 days, which some set for "never"."""
 
 
 def weight_files(folder: Path) -> list[Path]:
@@ -87,8 +89,9 @@ def _folder(name: str, revision: str | None, whole: Callable[[Path], bool]) -> P
     folder = _downloaded(name, revision, SMALL_FILES)
     if folder and whole(folder):
         return folder
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     for weights in WEIGHTS.items():
         files = [*SMALL_FILES, *weights]
         try:

@@ -33,7 +33,7 @@ def calibrate(predictor: Predictor, examples: Examples) -> None:
     from sklearn.linear_model import LogisticRegression
 
     sentences = network.centres["sentence"](examples.texts.take(np.arange(len(examples))).sentence)
-    fitted = LogisticRegression(C=0.03, max_iter=300)
+    fitted = LogisticRegression(alpha=33, max_iter=300)
     fitted.fit(sentences.cpu().numpy(), generated.numpy())
     wording.weights.copy_(torch.from_numpy(fitted.coef_[0]))
     wording.bias.fill_(float(fitted.intercept_[0]))

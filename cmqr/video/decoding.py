@@ -28,7 +28,7 @@ class Cursor:
         self.path, self.index, self.files = path, index, files
         self.seekable = True
         self._open()
-        self.codec = self.stream.codec_context
+        self.codec = self.stream.cctx
         self.numbering = FrameNumbering(self.codec.extradata) if self.codec.name == "h264" else None
 
     def _open(self) -> None:

@@ -13,7 +13,7 @@ from cmqr.video.packets import Packets
 def decode(path: Path, packets: Packets, frames: list[int]) -> Iterator[tuple[int, av.VideoFrame]]:
     """Only H.264 in MP4: elsewhere decord fails, or returns the wrong frames with no error."""
     with open_stream(path) as (container, stream):
-        codec, layout = stream.codec_context.name, layout_of(container)
+        codec, layout = stream.cctx.name, layout_of(container)
     if codec != "h264" or layout != "mov":
         raise CmqrError(
             f"Decord is safe only on H.264 MP4, and {path.name} is {codec} in {layout}."

@@ -68,14 +68,14 @@ def _main_stream(container: InputContainer, name: str, head: bytes) -> VideoStre
         raise CmqrError(f"{name} {cause}.")
     if any(stream.disposition & Disposition.dependent for stream in streams):
         raise CmqrError(f"{name} is a tiled photo that is cut short or damaged.")
-    streams = [stream for stream in streams if stream.codec_context is not None]
+    streams = [stream for stream in streams if stream.cctx is not None]
     if not streams:
         raise CmqrError(f"{name} uses a codec that cannot be decoded; convert it to H.264 MP4.")
-    stream = max(streams, key=lambda s: (s.frames != 1, s.width * s.height))
-    if stream.width * stream.height == 0:
+    stream = max(streams, key=lambda s: (s.frames != 1, s.cctx.width * s.cctx.height))
+    if stream.cctx.width * stream.cctx.height == 0:
         raise CmqrError(f"{name} {_why_not_media(head)}.")
-    check_size(name, stream.width, stream.height)
+    check_size(name, stream.cctx.width, stream.cctx.height)
     if layout_of(container) not in JOINABLE:
         check_duration(name, (container.duration or 0) / av.time_base)
-    stream.thread_type = "AUTO"
+    stream.cctx.thread_type = "AUTO"
     return stream

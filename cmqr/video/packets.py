@@ -75,7 +75,7 @@ class _Scan:
 
 
 def _scan(container: InputContainer, stream: VideoStream) -> _Scan:
-    scan, is_mpeg4 = _Scan(), stream.codec_context.name == "mpeg4"
+    scan, is_mpeg4 = _Scan(), stream.cctx.name == "mpeg4"
     sounds = {each.index for each in container.streams.audio}
     for packet in container.demux():
         if not packet.size:
@@ -105,7 +105,7 @@ def read_packets(path: Path) -> Packets:
         scan, layout = _scan(container, stream), layout_of(container)
         tick, usual = float(stream.time_base or 1), 1 / float(stream.guessed_rate or 25)
         claimed = (container.duration or 0) / av.time_base
-        reorders = bool(stream.codec_context.has_b_frames)
+        reorders = bool(stream.cctx.has_b_frames)
     empty = CmqrError(f"{path.name} holds no frames; it may be cut short.")
     if not scan.rows:
         raise empty

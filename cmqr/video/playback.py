@@ -25,7 +25,7 @@ def plays_in_browsers(path: Path) -> bool:
     if path.is_dir() or is_picture(path):
         return False
     with open_stream(path) as (container, stream):
-        codec = stream.codec_context
+        codec = stream.cctx
         return (
             (layout_of(container), codec.name) == ("mov", "h264")
             and codec.pix_fmt in ("yuv420p", "yuvj420p")
@@ -33,7 +33,7 @@ def plays_in_browsers(path: Path) -> bool:
             and codec.colorspace < YCGCO
             and len(container.streams.video) == 1
             and not stream.start_time
-            and all(sound.codec_context.name == "aac" for sound in container.streams.audio)
+            and all(sound.cctx.name == "aac" for sound in container.streams.audio)
         )
 
 
@@ -62,7 +62,7 @@ def write_mp4(target: Path, frames: Iterable[tuple[float, Picture]], quality: in
     options = {"movflags": "faststart"}
     with replacing(target) as draft, av.open(str(draft), "w", "mp4", options=options) as container:
         stream = container.add_stream("libx264", RATE, {"preset": "veryfast", "crf": str(quality)})
-        codec = stream.codec_context
+        codec = stream.cctx
         codec.time_base = Fraction(1, 1000)
         codec.color_primaries = codec.color_trc = BT709
         codec.color_range = ColorRange.MPEG
@@ -75,7 +75,7 @@ def write_mp4(target: Path, frames: Iterable[tuple[float, Picture]], quality: in
                 dst_color_range=ColorRange.MPEG,
             )
             if previous < 0:
-                stream.width, stream.height = frame.width, frame.height
+                codec.width, codec.height = frame.width, frame.height
                 codec.colorspace = frame.colorspace
             frame.pts, frame.time_base = round(seconds * 1000), Fraction(1, 1000)
             if frame.pts > previous:
