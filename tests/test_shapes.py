@@ -1,4 +1,7 @@
-"""The shapes in the model's signatures are true: its tests run again with every one checked."""
+"""The shapes in the model's signatures are true: its tests run again with every one checked.
+
+The checker reads annotations at once, so in `cmqr.model` a class names itself in quotes.
+"""
 
 import subprocess
 import sys

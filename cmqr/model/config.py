@@ -68,7 +68,7 @@ class ModelConfig(BaseModel):
         return self.selection and self.selector == "ordered"
 
     @model_validator(mode="after")
-    def _fits(self) -> ModelConfig:
+    def _fits(self) -> "ModelConfig":
         if self.width % self.heads or self.width % self.coattention_heads or self.width % 2:
             raise ValueError("the width must be even, and divide by both numbers of heads")
         if self.network == "dcn" and not self.coattention_layers:

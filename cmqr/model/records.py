@@ -68,7 +68,7 @@ class Reading:
     unlisted: tuple[tuple[str, ...], ...]
     """Each row's answers in the slots."""
 
-    def to(self, place: device) -> Reading:
+    def to(self, place: device) -> "Reading":
         tensors = self.state, self.seen, self.likelihood, self.by_piece, self.families, self.present
         return Reading(*(each.to(place) for each in tensors), self.unlisted)  # type: ignore[call-arg, arg-type]
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from cmqr import Intervention, read_video
 from tests.browser.conftest import NASTY, save
-from tests.browser.explaining import ask, heat, open_stage, press
+from tests.browser.explaining import ask, heat, open_stage, press, settle
 from tests.browser.firefox import firefox
 from tests.media import write
 from tests.serving import until
@@ -45,6 +45,7 @@ def test_upload_ask_see_three_views_click_a_clip_and_a_word_and_intervene(opened
     expect(page.locator("[data-track=lgcam] .level > i")).to_have_count(16)
     expect(page.locator("#verdict")).to_be_visible()
     expect(page.locator(".fitted > img")).to_be_hidden()
+    settle(page)
 
     calls = []
     page.on("request", lambda request: request.method == "POST" and calls.append(request.url))

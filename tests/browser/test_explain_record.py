@@ -145,9 +145,9 @@ def test_a_new_candidate_has_its_own_verdict_link_and_exports(page, reading_app,
     assert (read_video(save(page, "Share", "(MP4)", tmp_path)).frames != best).any()
 
 
-def test_the_verdict_does_not_wait_for_the_gradients(page, reading_app):
+def test_the_verdict_does_not_wait_for_the_gradients(page):
     with hold(page, "attribution"):
-        page.goto(reading_app)
+        page.goto("/")
         expect(page.locator("#verdict")).to_be_visible()
         press(page, "attribution")
         expect(page.locator("#reading")).to_contain_text("Testing “")

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import psutil
@@ -27,8 +28,8 @@ def lesson(state):
 
 
 def workers():
-    found = psutil.Process().children()
-    return [each for each in found if each.status() != "zombie" and ENDLESS in each.cmdline()]
+    found = psutil.process_iter(["ppid", "cmdline"], ad_value=())
+    return [p for p in found if p.info["ppid"] == os.getpid() and ENDLESS in p.info["cmdline"]]
 
 
 @pytest.fixture

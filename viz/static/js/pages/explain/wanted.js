@@ -46,6 +46,6 @@ export class Wanted {
 
   /** @returns {Value | null} */
   for(asked) {
-    return this.last?.key === JSON.stringify(asked) ? this.last.value : null;
+    return this.last && this.last.key === JSON.stringify(asked) ? this.last.value : null;
   }
 }
