@@ -234,7 +234,7 @@ def _crossroads(causal: bool) -> dict[str, Any]:
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": _reading(),
-    "shipped": _reading(everyday=True, epochs=3, weight_decay=0.3),
+    "shipped": _reading(everyday=True),
     "light": {},
     "paper-sutd": _paper(3),
     "paper-tgif": _paper(8),
