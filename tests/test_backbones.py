@@ -267,3 +267,10 @@ def test_a_timeout_that_is_meant_as_never_is_one_that_a_socket_can_wait(hub, mon
     write_backbone(hub.publish("a"), "bert")
     model_folder(NAME)
     assert 3600 < constants.HF_HUB_ETAG_TIMEOUT < 2**31 / 1000
+
+
+def test_the_typical_thing_is_fitted_in_training_and_kept_in_the_checkpoint(planted, tmp_path):
+    name = write_backbone(tmp_path / "xclip", "xclip")
+    settings = f"backbone.video={name}", "backbone.text=null", "training.epochs=1"
+    train_on(planted, tmp_path / "model", *settings, "model.contrast=0.5")
+    assert load_checkpoint(tmp_path / "model").network.region_match.typical.abs().max() > 0

@@ -111,13 +111,13 @@ def start_network(
         network.close_reading.beginnings.copy_(beginnings[: len(answers)])
     if parent is None:
         network.start_from(features, text, vectors)
-        if isinstance(network, Cmqr) and preset.model.contrast:
-            things = train.backbone.language.answers(THINGS + SIGHTS, True, progress)
-            network.contrast_with(things.float().to(train.device))
     else:
         state = network.state_dict()
         for name, weights in parent.network.state_dict().items():
             if name in state and name not in ("temperature", "wording.log_factor"):
                 # Only the answer list grows, and it grows at its end.
                 (state[name][: len(weights)] if weights.ndim else state[name]).copy_(weights)
+    if isinstance(network, Cmqr) and preset.model.contrast:
+        things = train.backbone.language.answers(THINGS + SIGHTS, True, progress)
+        network.contrast_with(things.float().to(train.device))
     return network, answers
