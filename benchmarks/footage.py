@@ -8,13 +8,15 @@ SIZES = {"small": (640, 360), "large": (1920, 1080)}
 RATE, SECONDS, LOOPS, COPIES = 25, 10, 60, 4
 
 
-def encode(path, size, settings=""):
+def encode(path, size, settings="", margin=0):
+    """A `margin` of that many pixels is cut from the left."""
     with av.open(bundled("examples") / "city.mp4") as source, av.open(path, "w") as target:
-        frames = list(source.decode(video=0))
+        frames = [each.to_ndarray(format="rgb24") for each in source.decode(video=0)]
+        frames = [av.VideoFrame.from_ndarray(each[:, margin:].copy()) for each in frames]
         stream = target.add_stream("libx264", RATE, {"preset": "veryfast", "x264-params": settings})
         stream.cctx.width, stream.cctx.height = size
         for number in range(RATE * SECONDS):
-            frame = frames[number * len(frames) // (RATE * SECONDS)].reformat(*size)
+            frame = frames[number * len(frames) // (RATE * SECONDS)].reformat(*size, "yuv420p")
             fresh = av.VideoFrame.from_ndarray(frame.to_ndarray(), "yuv420p")
             target.mux(stream.encode(fresh))
         target.mux(stream.encode(None))
@@ -39,12 +41,8 @@ def repeat(source_path, path, loops, seconds=SECONDS):
 
 
 def make_videos(folder):
-    for name, size in SIZES.items():
-        encode(folder / f"{name}.mp4", size)
+    """No two copies share a picture: the reader knows pictures by their bytes, in any video."""
     for copy in range(COPIES):
-        for name, source, loops in (
-            ("small", "small", 1),
-            ("large", "large", 1),
-            ("long", "large", LOOPS),
-        ):
-            repeat(folder / f"{source}.mp4", folder / f"{name}{copy}.mp4", loops)
+        for name, size in SIZES.items():
+            encode(folder / f"{name}{copy}.mp4", size, margin=2 * copy)
+        repeat(folder / f"large{copy}.mp4", folder / f"long{copy}.mp4", LOOPS)

@@ -82,7 +82,8 @@ class Stopwatch:
         self.model.explain(warm_up, "is the model loaded?")
 
     def new_video(self, name, path, loops=1, seconds=footage.SECONDS):
-        self.video = self.scratch / "video.mp4"
+        """With a new model too, as the last one remembers the same pictures."""
+        self.video, self.model = self.scratch / "video.mp4", new_model(self.scratch)
         draft = self.scratch / f"{next(self.numbers)}.mp4"
         footage.repeat(path, draft, loops, seconds)
         draft.replace(self.video)
