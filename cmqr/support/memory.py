@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 
 GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-SLACK = 1 << 30
-"""Bytes. A verdict's activations fit in it."""
+SLACK = 512 << 20
+"""Bytes. About a verdict's activations, so that those are seldom given back."""
 
 _settled = 0
 

@@ -26,7 +26,7 @@ STEPS, READER_STEPS = (24, 96), (16, 48)
 GOOD_ENOUGH, READER_GOOD_ENOUGH = 0.03, 0.1
 """A step through the reader costs far more, and the shares settle long before their sum does."""
 STEPS_AT_ONCE = 24
-WORDS_AT_ONCE = 128
+WORDS_AT_ONCE = 64
 """Over all the steps in one batch of the reader's, whose memory grows with them."""
 FADE, LOPSIDED = 3.0, 4.0
 BLUR = 1 / 12
