@@ -1,6 +1,6 @@
 """How well each part of a long video fits a question, by the backbones' own cosines.
 
-The constants were chosen on the validation videos.
+The constants were chosen on the training and validation videos.
 """
 
 from collections.abc import Sequence
