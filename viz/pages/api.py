@@ -139,7 +139,6 @@ def add_to(server: gradio.Server, state: AppState, calls: Calls) -> None:
         intervention: dict[str, Any] | None = None,
         attribution: bool | str = False,
         checkpoint: str | None = None,
-        verdict: bool | str = False,
         request: gradio.Request = None,
     ) -> dict[str, Any]:
         """Answers a question about a video, and says why. Returns `Explanation.to_dict()`.
@@ -152,7 +151,6 @@ def add_to(server: gradio.Server, state: AppState, calls: Calls) -> None:
             intervention: The fields of `cmqr.Intervention`, such as {"drop_clips": [2]}.
             attribution: Also test what the best answer, or this one, rests on.
             checkpoint: A model that the app offers. By default, its first.
-            verdict: As `attribution`, but sooner: with no Integrated Gradients.
         """
         given = {
             "video": video,
@@ -162,7 +160,6 @@ def add_to(server: gradio.Server, state: AppState, calls: Calls) -> None:
             "intervention": intervention,
             "attribution": attribution,
             "checkpoint": checkpoint,
-            "verdict": verdict,
         }
         try:
             call = Call.model_validate({k: v for k, v in given.items() if v is not None})
