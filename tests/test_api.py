@@ -205,11 +205,9 @@ def test_plain_http_does_the_same_and_has_a_schema(address, tiny, video):
     with httpx.Client(base_url=f"{address}/api/v1", auth=AUTH, timeout=120, trust_env=False) as api:
         call = api.post(f"upload?name={video.name}", content=video.read_bytes()).json()
         why = api.post("explain", json=call | {"question": COLOUR, "attribution": True}).json()
-        judged = api.post("explain", json=call | {"question": COLOUR, "verdict": True}).json()
         refusal = api.post("explain", json=call)
         schema = api.get("openapi.json").json()
     assert why == as_json(tiny.explain(video, COLOUR, attribution=True))
-    assert judged == as_json(tiny.explain(video, COLOUR, verdict=True)) != why
     assert (refusal.status_code, "question" in refusal.json()["error"]) == (400, True)
     assert set(schema["paths"]) == {"/api/v1/upload", "/api/v1/explain"}
     assert set(schema["components"]["schemas"]["Explanation"]["properties"]) == set(why)

@@ -46,9 +46,6 @@ class Call(BaseModel, extra="forbid"):
         default=False, description="Also test what the best answer, or this one, rests on."
     )
     checkpoint: str | None = Field(default=None, description="By default, the app's first model.")
-    verdict: bool | str = Field(
-        default=False, description="As `attribution`, but sooner: with no Integrated Gradients."
-    )
 
     async def answer(self, state: AppState, visitor: str) -> dict[str, Any]:
         for name in (self.video, self.intervention.replace_rest, self.intervention.replace_scene):
@@ -70,11 +67,10 @@ class Call(BaseModel, extra="forbid"):
 
         def describe(model: Explainer, point: Datapoint) -> dict[str, Any]:
             why = model.describe(point).with_search(found)
-            tested = model.tested(point, self.verdict, self.attribution)
+            tested = model.tested(point, verdict=False, attribution=self.attribution)
             return why.model_copy(update={"attribution": tested}).to_dict()
 
-        untested = self.verdict is False and self.attribution is False
-        lane = state.lanes.asking if untested else state.lanes.testing
+        lane = state.lanes.asking if self.attribution is False else state.lanes.testing
         return await ask.then(state, visitor, lane, describe)
 
 
