@@ -165,7 +165,7 @@ def test_a_verdict_is_the_attribution_without_its_gradients(reading, video):
     ).attribution.model_dump()
     assert (quick.pop("integrated_gradients"), quick["trust"].pop("agreement")) == (None, {})
     assert whole.pop("integrated_gradients")["steps"]
-    assert "clips" in whole["trust"].pop("agreement")
+    assert set(whole["trust"].pop("agreement")) == {"clips"}
     assert quick == whole
 
 

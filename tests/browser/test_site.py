@@ -87,7 +87,7 @@ def test_its_first_page_is_light(page):
     page.on("response", lambda reply: replies.append(reply))
     page.goto("./")
     settle(page)
-    assert 1e5 < sum(int(reply.headers.get("content-length", 0)) for reply in replies) < 1e6
+    assert 2e5 < sum(int(reply.headers.get("content-length", 0)) for reply in replies) < 1e6
 
 
 def test_its_figures_are_the_models_own(opened, reading, video):
