@@ -86,23 +86,39 @@ def lose_pieces(folder):
     (folder / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\na\n")
 
 
+def narrow(folder):
+    config = folder / "config.json"
+    config.write_text(
+        config.read_text().replace('"intermediate_size": 16', '"intermediate_size": 8')
+    )
+
+
+def parts(kind, name):
+    """A BERT runs as transformers has it, and an X-CLIP on this project's layers."""
+    return {"text": name} if kind == "bert" else {"video": name, "text": None}
+
+
+@pytest.mark.parametrize("kind", ["bert", "xclip"])
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
         (lambda folder: remove(folder, "tokenizer*"), "tokenizer's files are missing"),
         (lambda folder: (folder / "tokenizer.json").write_text("{"), "tokenizer cannot be read"),
         (lose_pieces, r"6 of its \d+ word pieces"),
-        (lambda folder: drop_weights(folder, "query"), "no weights for encoder.layer.0"),
+        (lambda folder: drop_weights(folder, ".0."), r"no weights for \S*encoder.layers?.0"),
+        (narrow, "cannot be read as its config describes"),
         (lambda folder: remove(folder, "*.safetensors"), "a file of its weights is missing"),
         (lambda folder: os.truncate(folder / "model.safetensors", 999), "weights cannot be read"),
         (lambda folder: remove(folder, "config.json"), "config.json is missing"),
     ],
 )
-def test_a_backbone_that_is_not_whole_is_refused_and_nothing_is_stored(tmp_path, damage, cause):
-    name = write_backbone(tmp_path / "bert", "bert")
+def test_a_backbone_that_is_not_whole_is_refused_and_nothing_is_stored(
+    tmp_path, kind, damage, cause
+):
+    name = write_backbone(tmp_path / kind, kind)
     damage(Path(name))
     with pytest.raises(CmqrError, match=f"{cause}.*; copy it again"):
-        words(tmp_path, text=name)
+        words(tmp_path, **parts(kind, name))
     assert not (tmp_path / "cache").exists()
 
 
@@ -122,15 +138,19 @@ def test_a_download_with_no_tokenizer_is_refused_offline_and_completed_online(hu
     assert not dog.equal(cat)
 
 
+@pytest.mark.parametrize("kind", ["bert", "xclip"])
 @pytest.mark.parametrize(("shard", "pickled"), [("5KB", False), ("5KB", True), ("1GB", True)])
-def test_sharded_and_bin_backbones_give_the_same_vectors(hub, folders, tmp_path, shard, pickled):
-    write_backbone(remote := hub.publish("a"), "bert", max_shard_size=shard)
+def test_sharded_and_bin_backbones_give_the_same_vectors(
+    hub, folders, tmp_path, kind, shard, pickled
+):
+    write_backbone(remote := hub.publish("a"), kind, max_shard_size=shard)
     if pickled:
         as_bin(remote)
     weights = [file for file in model_folder(NAME).glob("*model*") if file.suffix != ".json"]
     assert (len(weights) > 1) == (shard == "5KB")
     weights[0].unlink()
-    assert words(tmp_path, text=NAME).equal(words(tmp_path, text=folders["bert"]))
+    found, expected = (words(tmp_path, **parts(kind, name)) for name in (NAME, folders[kind]))
+    assert found.equal(expected)
 
 
 def test_only_one_form_of_the_weights_is_downloaded(hub):
@@ -139,16 +159,17 @@ def test_only_one_form_of_the_weights_is_downloaded(hub):
     assert not list(model_folder(NAME).glob("*.bin"))
 
 
-def test_a_bin_that_holds_more_than_weights_is_not_unpickled(tmp_path):
+@pytest.mark.parametrize("kind", ["bert", "xclip"])
+def test_a_bin_that_holds_more_than_weights_is_not_unpickled(tmp_path, kind):
     class Trap:
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "ran"),)
 
-    name = write_backbone(tmp_path / "bert", "bert")
+    name = write_backbone(tmp_path / kind, kind)
     remove(Path(name), "*.safetensors")
-    torch.save({"weight": Trap()}, tmp_path / "bert/pytorch_model.bin")
+    torch.save({"weight": Trap()}, tmp_path / kind / "pytorch_model.bin")
     with pytest.raises(CmqrError, match="weights cannot be read"):
-        words(tmp_path, text=name)
+        words(tmp_path, **parts(kind, name))
     assert not (tmp_path / "ran").exists()
 
 

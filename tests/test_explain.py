@@ -124,7 +124,20 @@ def test_siglip_2_gets_the_word_pieces_that_transformers_gives_it(shipped):
     tower = encoder.shared_encoder(
         config.key_frame, shipped.backbone.device, config.revisions[config.key_frame]
     )
-    assert tower._pieces(texts) == (tower.tokenizer(texts).input_ids, tower.tokenizer.pad_token_id)
+    stock = tower.stock_tokenizer
+    assert tower._pieces(texts) == (stock(texts).input_ids, stock.pad_token_id)
+
+
+def test_the_other_towers_get_and_give_the_word_pieces_that_transformers_does(shipped):
+    texts = ["What is the MAN'S 2nd café  doing?", "a photo of a 3.5", "xqzvjk", "t - shirt, don't"]
+    config = shipped.backbone.config
+    for name in (config.video, config.scene_reader):
+        tower = encoder.shared_encoder(
+            name, shipped.backbone.device, config.revisions[name], shipped.backbone.int8
+        )
+        ids = tower.stock_tokenizer(texts).input_ids
+        assert [tower.tokenizer.encode(text).ids for text in texts] == ids
+    assert tower.tokenizer.decode_batch(ids, False) == tower.stock_tokenizer.batch_decode(ids)
 
 
 def test_different_questions_light_different_scenes_of_the_reel(shipped):

@@ -194,18 +194,22 @@ def test_the_fast_x_clip_gives_the_stock_models_features():
 
 
 def test_the_text_towers_give_the_stock_models_vectors(monkeypatch):
+    from transformers import AutoModel, AutoTokenizer
+
     monkeypatch.setenv("CMQR_PRECISION", "fp32")
     monkeypatch.setattr(encoder, "_opened", {})
     texts = ["a photo of a dog", "a photo of a cockatoo", "a photo", "what is the dog doing"]
     texts += ["a red " * 25, "the blue " * 25]
-    xclip, siglip = (shared_encoder(name, CPU) for name in (XCLIP, SIGLIP2))
-    with torch.no_grad():
-        padded = xclip.tokenizer(texts, padding=True, return_tensors="pt").input_ids
-        stock = xclip.model.text_projection(xclip.model.text_model(padded).pooler_output)
-        torch.testing.assert_close(torch.cat(xclip.encode_text(texts)), stock, atol=1e-4, rtol=0)
-        padded = siglip.tokenizer(texts, padding="max_length", max_length=64, return_tensors="pt")
-        stock = siglip.model.text_model(padded.input_ids).pooler_output
-        torch.testing.assert_close(torch.cat(siglip.encode_text(texts)), stock, atol=1e-4, rtol=0)
+    for name, padding in (
+        (XCLIP, {"padding": True}),
+        (SIGLIP2, {"padding": "max_length", "max_length": 64}),
+    ):
+        folder = model_folder(name)
+        ids = AutoTokenizer.from_pretrained(folder)(texts, return_tensors="pt", **padding).input_ids
+        with torch.no_grad():
+            stock = AutoModel.from_pretrained(folder).get_text_features(ids).pooler_output
+            ours = torch.cat(shared_encoder(name, CPU).encode_text(texts))
+        torch.testing.assert_close(ours, stock, atol=1e-4, rtol=0)
 
 
 def test_no_clip_sees_another_in_the_real_backbones(shipped):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from transformers import BlipForQuestionAnswering
 
 import cmqr
 from cmqr import CmqrError, Intervention
@@ -62,10 +63,11 @@ def test_blip_on_one_frame_gives_the_stock_models_probability(tmp_path):
     ours = opened(write_reader, tmp_path).calls.scorer
     blip, ids = ours.model, torch.tensor(ours.model.pieces(["what colour is it ?"]))
     pixels = blip.pixels(torch.from_numpy(FRAMES[:1]), MEAN, STD)
-    seen = blip.model.vision_model(pixel_values=pixels)[0]
-    asked = blip.model.text_encoder(input_ids=ids, encoder_hidden_states=seen)[0]
+    stock = BlipForQuestionAnswering.from_pretrained(blip.name).requires_grad_(False)
+    seen = stock.vision_model(pixel_values=pixels)[0]
+    asked = stock.text_encoder(input_ids=ids, encoder_hidden_states=seen)[0]
     answer = torch.tensor([[blip.start, *blip.pieces(["red"])[0][1:]]])
-    logits = blip.model.text_decoder(input_ids=answer, encoder_hidden_states=asked).logits
+    logits = stock.text_decoder(input_ids=answer, encoder_hidden_states=asked).logits
     theirs = logits[0].log_softmax(-1)[[0, 1], answer[0, 1:]].sum()
     assert ours.score(FRAMES[:1], QUESTION, "red") == pytest.approx(float(theirs), abs=1e-3)
 

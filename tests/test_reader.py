@@ -3,6 +3,7 @@
 import math
 from copy import deepcopy
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
+from transformers import BlipForQuestionAnswering
 
 from cmqr import CmqrError, Intervention
 from cmqr.answers.distribution import AnswerList, Answers
@@ -46,9 +48,14 @@ def looked(blip):
     return questions, [torch.cat(patches[:2]), torch.cat(patches[1:])]
 
 
+@cache
+def stock_model(folder):
+    return BlipForQuestionAnswering.from_pretrained(folder).requires_grad_(False)
+
+
 def stock_log_prob(blip, words, patches, answer):
     model, (question,), (pieces,) = (
-        blip.model,
+        stock_model(blip.name),
         blip.pieces([" ".join(words) + "?"]),
         blip.pieces([answer]),
     )
@@ -61,7 +68,7 @@ def stock_log_prob(blip, words, patches, answer):
 def test_pictures_are_encoded_as_transformers_encodes_them(blip):
     picture = torch.randint(255, (24, 24, 3), dtype=torch.uint8)
     pixels = blip.pixels(picture[None], MEAN, STD)
-    stock = blip.model.vision_model(pixels, interpolate_pos_encoding=True)[0][0]
+    stock = stock_model(blip.name).vision_model(pixels, interpolate_pos_encoding=True)[0][0]
     assert_close(blip.encode_picture(picture, 24), stock, atol=1e-4, rtol=1e-4)
 
 

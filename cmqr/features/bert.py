@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from cmqr.features.pretrained import Pretrained
+from cmqr.features.stock import Stock
 
 
-class Bert(Pretrained):
+class Bert(Stock):
     unused = ("pooler",)
 
     def encode_text(self, texts: Sequence[str]) -> list[Tensor]:
         sentences = [text.split() for text in texts]
-        batch = self.tokenizer(sentences, is_split_into_words=True, padding=True)
+        batch = self.stock_tokenizer(sentences, is_split_into_words=True, padding=True)
         self.refuse_overlong(texts, batch.input_ids, self.model.config.max_position_embeddings)
         inputs = {name: torch.tensor(value, device=self.device) for name, value in batch.items()}
         pieces = self.model(**inputs).last_hidden_state.float().cpu()

@@ -1,37 +1,32 @@
 """BLIP-VQA, the reader: it attends to the patches of a few pictures together, and writes an answer.
 
-The layers are transformers' own. The passes are written out here so that each picture's keys and
-values are computed once, whatever scenes and questions it is then part of.
+Each picture's keys and values are computed once, whatever scenes and questions it is then part of.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import torch
-import transformers
 from jaxtyping import Bool, Float, Int, UInt8
 from torch import Tensor
 from torch.nn.functional import pad
 from torch.nn.functional import scaled_dot_product_attention as attention
 from torch.nn.utils.rnn import pad_sequence
 
-from cmqr.features.int8 import project
+from cmqr.features.blip_layers import Config, Memory, Model
 from cmqr.features.pretrained import Pretrained
 from cmqr.features.token_tree import TokenTree, side_by_side
-from cmqr.features.towers import join_heads, split_heads, through
-from cmqr.support.progress import stop_if_abandoned
+from cmqr.features.towers import ALL
 
 MEAN, STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 LIKELY = 0.03
 """The reader writes every answer that it finds at least this likely."""
 LONGEST_ANSWER = 8
-ALL = slice(None)
-
-Memory = list[tuple[Tensor, Tensor]]
-"""Each layer's keys and values, as [..., head, position, width]."""
+MASK = "[MASK]"
+OUTPUT = "text_decoder.cls.predictions"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,21 +38,27 @@ class Questions:
     memory: Memory
 
 
-class Blip(Pretrained):
-    architecture = transformers.BlipForQuestionAnswering
+class Blip(Pretrained[Model]):
     differentiated = ("text_encoder", "text_decoder")
+    tied = (
+        (f"{OUTPUT}.decoder.bias", f"{OUTPUT}.bias"),
+        (f"{OUTPUT}.decoder.weight", "text_decoder.bert.embeddings.word_embeddings.weight"),
+    )
 
     def __init__(self, *identity: Any) -> None:
         super().__init__(*identity)
-        text = self.model.config.text_config
-        self.heads, self.start, self.end = (
-            text.num_attention_heads,
-            text.bos_token_id,
-            text.sep_token_id,
-        )
+        text = self.model.text
+        self.start, self.end = text.bos_token_id, text.sep_token_id
         self.longest = text.max_position_embeddings
         self.encoder, self.decoder = self.model.text_encoder, self.model.text_decoder.bert
-        self.predictions = self.model.text_decoder.cls.predictions
+        self.predictions: Any = self.model.get_submodule(OUTPUT)
+
+    def build(self, config: bytes) -> Model:
+        return Model(Config.model_validate_json(config))
+
+    @property
+    def vocabulary_size(self) -> int:
+        return self.model.text.vocab_size
 
     def encode_picture(
         self, picture: UInt8[Tensor, "height width 3"], size: int
@@ -65,15 +66,14 @@ class Blip(Pretrained):
         """A summary token, then the square grid of patches, row by row."""
         vision = self.model.vision_model
         pixels = self.pixels(picture[None], MEAN, STD, size).to(self.dtype)
-        tokens = vision.embeddings(pixels, interpolate_pos_encoding=True)
-        return vision.post_layernorm(through(vision.encoder.layers, tokens, self.attend))[0]
+        return vision.post_layernorm(vision.encoder(vision.embeddings(pixels), self.attend))[0]
 
     def remember(self, patches: Float[Tensor, "patch width"]) -> Memory:
-        return self._memory(self.encoder, patches.to(self.device, self.dtype), self.attention_dtype)
+        return self.encoder.memory(patches.to(self.device, self.dtype), self.attention_dtype)
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's word pieces, between the marks for its start and end."""
-        ids = self.tokenizer(list(texts)).input_ids
+        ids = [self.tokenizer.encode(text).ids for text in texts]
         self.refuse_overlong(texts, ids, self.longest)
         return ids
 
@@ -89,24 +89,26 @@ class Blip(Pretrained):
 
         A patch's gate scales the attention to it. A word's gate moves it from a mask to itself.
         """
-        split = self.tokenizer([[*words, "?"] for words in questions], is_split_into_words=True)
-        self.refuse_overlong([" ".join(each) for each in questions], split.input_ids, self.longest)
-        ids, present = self._padded(split.input_ids)
+        split = [self.tokenizer.encode([*words, "?"], is_pretokenized=True) for words in questions]
+        pieces = [each.ids for each in split]
+        self.refuse_overlong([" ".join(each) for each in questions], pieces, self.longest)
+        ids, present = self._padded(pieces)
+        places = torch.arange(ids.shape[1], device=self.device)
         rows = [column.nonzero()[:, 0].to(self.device) for column in scenes.T]
-        tokens = self.encoder.embeddings(input_ids=ids)
+        tokens = self.encoder.embeddings(ids, places)
         if word_gates is not None:
-            words = [len(questions[0]) if word is None else word for word in split.word_ids(0)]
-            masks = self.encoder.embeddings(torch.full_like(ids, self.tokenizer.mask_token_id))
+            words = [len(questions[0]) if word is None else word for word in split[0].word_ids]
+            masks = self.encoder.embeddings(
+                ids.new_tensor([[self.tokenizer.token_to_id(MASK)]]), places
+            )
             gates = pad(word_gates, (0, 1), value=1.0)[:, words, None]
             tokens = torch.lerp(masks.float(), tokens.float(), gates).to(self.dtype)
-        for number, layer in enumerate(self.encoder.encoder.layer):
+        for number, layer in enumerate(self.encoder.layers):
             keys_and_values = [memory[number] for memory in pictures]
             across = partial(_attend_to_scenes, keys_and_values, rows, patch_gates)
-            tokens, _ = self._layer(layer, tokens, present[:, None, None], across)
+            tokens, _ = layer(tokens, present[:, None, None], across)
         mean = (tokens.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True)
-        return Questions(
-            mean, present[:, None, None], self._memory(self.decoder, tokens, self.dtype)
-        )
+        return Questions(mean, present[:, None, None], self.decoder.memory(tokens, self.dtype))
 
     def write(
         self, questions: Questions
@@ -136,7 +138,7 @@ class Blip(Pretrained):
             parents, piece = kept.nonzero().T
             ended = piece == self.end
             for parent in parents[ended].tolist():
-                text = self.tokenizer.decode(ids[parent, 1:])
+                text = self.tokenizer.decode(ids[parent, 1:].tolist(), False)
                 found[int(rows[parent])].append((text, float(scores[parent, self.end])))
             parents, piece = parents[~ended], piece[~ended]
             if not len(parents):
@@ -197,43 +199,14 @@ class Blip(Pretrained):
         past: Memory | None = None,
     ) -> tuple[Tensor, Memory]:
         """`rows` gives each row's question."""
-        tokens = self.decoder.embeddings(input_ids=pieces, position_ids=places)
+        tokens = self.decoder.embeddings(pieces, places)
         present, seen = questions.present[rows], []
-        for number, layer in enumerate(self.decoder.encoder.layer):
+        for number, layer in enumerate(self.decoder.layers):
             keys, values = (part[rows] for part in questions.memory[number])
             across = partial(attention, key=keys, value=values, attn_mask=present)
-            tokens, own = self._layer(layer, tokens, sees, across, past[number] if past else None)
+            tokens, own = layer(tokens, sees, across, past[number] if past else None)
             seen.append(own)
         return self.predictions.transform(tokens), seen
-
-    def _layer(
-        self,
-        layer: Any,
-        tokens: Tensor,
-        mask: Tensor | None,
-        across: Callable[[Tensor], Tensor],
-        past: tuple[Tensor, Tensor] | None = None,
-    ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
-        """Self-attention, cross-attention and the MLP. Also returns its own keys and values."""
-        stop_if_abandoned()
-        own, cross = layer.attention, layer.crossattention
-        queries, keys, values = (
-            split_heads(part, self.heads)
-            for part in project(tokens, own.self.query, own.self.key, own.self.value)
-        )
-        if past is not None:
-            keys, values = torch.cat([past[0], keys], 2), torch.cat([past[1], values], 2)
-        tokens = own.output(join_heads(attention(queries, keys, values, mask)), tokens)
-        tokens = cross.output(
-            join_heads(across(split_heads(cross.self.query(tokens), self.heads))), tokens
-        )
-        return layer.output(layer.intermediate(tokens), tokens), (keys, values)
-
-    def _memory(self, model: Any, context: Tensor, dtype: torch.dtype) -> Memory:
-        attentions = (layer.crossattention.self for layer in model.encoder.layer)
-        parts = project(context, *(one for each in attentions for one in (each.key, each.value)))
-        heads = [split_heads(part, self.heads).to(dtype).contiguous() for part in parts]
-        return list(zip(heads[::2], heads[1::2], strict=True))
 
     def _padded(self, pieces: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
         ids = pad_sequence([torch.tensor(each) for each in pieces], batch_first=True)

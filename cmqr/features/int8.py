@@ -107,14 +107,18 @@ class Int8Linear(nn.Module):
         return project(tokens, self)[0]
 
 
+def linear_layers(model: nn.Module) -> dict[str, nn.Linear]:
+    """Those that can be replaced. torch's attention reads its own subclass's weights directly."""
+    return {name: each for name, each in model.named_modules() if type(each) is nn.Linear}
+
+
 def install(
     model: nn.Module, forward: Mapping[str, Matrix], backward: Callable[[], Mapping[str, Matrix]]
 ) -> None:
     """Puts the matrices in place of the linear layers that they are named for."""
-    for name, matrix in forward.items():
-        layer = cast(nn.Linear, model.get_submodule(name))
+    for name, layer in linear_layers(model).items():
         transposed = partial(lambda name: backward()[name], name)
-        model.set_submodule(name, Int8Linear(layer, matrix, transposed))
+        model.set_submodule(name, Int8Linear(layer, forward[name], transposed))
 
 
 class _AsIfExact(torch.autograd.Function):

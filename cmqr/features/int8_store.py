@@ -27,7 +27,7 @@ class Int8Store:
         self.folder = cache_dir() / f"int8-v{int8.FORMAT}" / f"{slug(encoder)}-{revision}"
 
     def begin_reading(self) -> None:
-        """On another core, while this one imports transformers, which takes as long."""
+        """In a thread of its own, so that the encoders are laid out side by side."""
         path = self._path("forward")
         if path not in _begun and path.exists():
             _begun[path] = in_own_thread(partial(_read, path))

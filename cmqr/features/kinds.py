@@ -1,6 +1,6 @@
 """The kinds of encoder, what each can give, and the revision of one's files.
 
-Nothing here imports transformers, which takes seconds and which stored features do not need.
+Nothing here loads a model, which stored features do not need.
 """
 
 import hashlib

@@ -5,12 +5,12 @@ from jaxtyping import UInt8
 from torch import Tensor
 from torch.nn.functional import adaptive_max_pool2d, rms_norm
 
-from cmqr.features.pretrained import Pretrained
+from cmqr.features.stock import Stock
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-class ResNet(Pretrained):
+class ResNet(Stock):
     """A region is the four depths side by side, each max-pooled to the deepest one's grid."""
 
     unused = ("num_batches_tracked",)

@@ -21,7 +21,8 @@ from cmqr.support.text import normalise_answer, split_words
 from cmqr.video.picture import from_jpeg
 
 if TYPE_CHECKING:
-    from cmqr.features.blip import Blip, Memory, Questions
+    from cmqr.features.blip import Blip, Questions
+    from cmqr.features.blip_layers import Memory
 
 WRITTEN = 6
 """The most answers of its own that the reader gives."""
@@ -140,7 +141,7 @@ class SceneReader:
     @property
     def grid(self) -> int:
         """Patches along a picture's side."""
-        return self.size // self.model.model.config.vision_config.patch_size
+        return self.size // self.model.model.vision.patch_size
 
     @torch.no_grad()
     def _read(self, prompts: Sequence[Prompt], keep: bool) -> list[Response]:

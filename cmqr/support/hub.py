@@ -74,6 +74,12 @@ def _has_model(folder: Path) -> bool:
 
 
 def _downloaded(name: str, revision: str | None, files: list[str]) -> Path | None:
+    """A commit's folder is found without the Hub's client, which takes 0.4 s to import."""
+    from huggingface_hub import constants
+
+    snapshots = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots")
+    if revision and (snapshots / revision).is_dir():
+        return snapshots / revision
     from huggingface_hub import snapshot_download
 
     with suppress(OSError, ValueError):

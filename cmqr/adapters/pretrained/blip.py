@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from cmqr.adapters.calls import Frames, frames_key
-from cmqr.features.blip import Blip, Memory, Questions
+from cmqr.features.blip import Blip, Questions
+from cmqr.features.blip_layers import Memory
 from cmqr.features.encoder import shared_encoder
 from cmqr.features.scene_reader import WRITTEN, phrase
 from cmqr.support.recent import Recent
@@ -59,7 +60,7 @@ class BlipVqa:
         return self._looks.get((frames_key(frames), question), look)
 
     def _memory(self, frame: np.ndarray) -> Memory:
-        key, size = frames_key(frame), self.model.model.config.vision_config.image_size
+        key, size = frames_key(frame), self.model.model.vision.image_size
 
         def encode() -> torch.Tensor:
             return self.model.encode_picture(torch.from_numpy(frame), size)

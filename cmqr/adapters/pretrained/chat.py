@@ -17,7 +17,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from cmqr.adapters.calls import Frames, frames_key
 from cmqr.data.table import read_json
-from cmqr.features.pretrained import Pretrained
+from cmqr.features.stock import Stock
 from cmqr.support.errors import CmqrError
 from cmqr.support.hub import model_folder
 from cmqr.support.recent import Recent
@@ -31,7 +31,7 @@ State = tuple[Any, Float[Tensor, " token"], str]
 """After a prompt: the keys and values, the next token's log-probabilities, and its text."""
 
 
-class Weights(Pretrained):
+class Weights(Stock):
     architecture = transformers.AutoModelForImageTextToText
 
 
@@ -47,7 +47,7 @@ class ChatModel:
         return Weights(self.name, self.device)
 
     def load(self) -> None:
-        self.weights.tokenizer("warm up")
+        self.weights.stock_tokenizer("warm up")
 
     @torch.no_grad()
     def write(self, frames: Frames, question: str) -> list[str]:
@@ -57,7 +57,7 @@ class ChatModel:
         while len(written) < LONGEST_ANSWER and (token := int(scores.argmax())) not in self._ends:
             written.append(token)
             scores = self._continue(cache, torch.tensor([[token]]))[0, -1]
-        text = self.weights.tokenizer.decode(written, skip_special_tokens=True)
+        text = self.weights.stock_tokenizer.decode(written, skip_special_tokens=True)
         return [" ".join(text.split()).removesuffix(".")]
 
     @torch.no_grad()
@@ -78,7 +78,7 @@ class ChatModel:
         """A reply's first token depends on what stands before it."""
         tail = prompt[-40:]
         texts = [tail, *(tail + " " * (not tail[-1].isspace()) + reply for reply in replies)]
-        before, *whole = self.weights.tokenizer(texts, add_special_tokens=False).input_ids
+        before, *whole = self.weights.stock_tokenizer(texts, add_special_tokens=False).input_ids
         return [tuple(each[len(before) :]) for each in whole]
 
     def _log_prob(self, state: State, answer: str) -> float:
@@ -110,7 +110,9 @@ class ChatModel:
     @cached_property
     def _ends(self) -> list[int]:
         ends = self.weights.model.generation_config.eos_token_id
-        return np.ravel(self.weights.tokenizer.eos_token_id if ends is None else ends).tolist()
+        return np.ravel(
+            self.weights.stock_tokenizer.eos_token_id if ends is None else ends
+        ).tolist()
 
     def _state(self, frames: Frames, text: str) -> State:
         content = [*[{"type": "image"}] * len(frames), {"type": "text", "text": text}]
@@ -130,7 +132,7 @@ class ChatModel:
 
     def _read(self, frames: Frames, chat: list[dict[str, Any]]) -> State:
         prompt = self._processor.apply_chat_template(chat, add_generation_prompt=True)
-        start = self.weights.tokenizer.bos_token
+        start = self.weights.stock_tokenizer.bos_token
         inputs = self._processor(
             text=prompt,
             images=[Image.fromarray(frame) for frame in frames] or None,
@@ -158,7 +160,7 @@ class SmolVlm(ChatModel):
         return read_json(apart)["chat_template"] if apart.exists() else None
 
     def _read(self, frames: Frames, chat: list[dict[str, Any]]) -> State:
-        prompt = self.weights.tokenizer.apply_chat_template(
+        prompt = self.weights.stock_tokenizer.apply_chat_template(
             chat, chat_template=self._template, add_generation_prompt=True, tokenize=False
         )
         opening, *_, rest = prompt.split("<image>", len(frames)) if len(frames) else ("", prompt)
@@ -186,5 +188,5 @@ class SmolVlm(ChatModel):
         return model.connector(patches.last_hidden_state)
 
     def _ids(self, text: str) -> Tensor:
-        ids = self.weights.tokenizer(text, add_special_tokens=False).input_ids
+        ids = self.weights.stock_tokenizer(text, add_special_tokens=False).input_ids
         return torch.tensor([ids], device=self.device)
