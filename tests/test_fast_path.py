@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn.functional import cosine_similarity
 
 from cmqr.adapters.network.explainer import NetworkExplainer
-from cmqr.features import int8
+from cmqr.features import int8, merging
 from cmqr.features.backbone import Backbone
 from cmqr.features.blip import Blip
 from cmqr.features.config import BackboneConfig
@@ -78,12 +78,13 @@ def test_int8_is_for_a_cpu_and_a_model_that_allows_it_unless_it_is_asked_for(mon
 
 def test_rounded_weights_are_made_once_and_again_if_damaged(reader_folder, monkeypatch, tmp_path):
     monkeypatch.setenv("CMQR_CACHE", str(tmp_path))
+    monkeypatch.setattr(merging, "KEPT", {})
     rounds, original = [], Blip._round
     monkeypatch.setattr(Blip, "_round", lambda self: rounds.append(1) or original(self))
     picture = torch.randint(255, (24, 24, 3), generator=torch.Generator().manual_seed(0)).byte()
 
     def patches(int8=True):
-        return Blip(reader_folder, CPU, None, int8).encode_picture(picture, 24).float()
+        return Blip(reader_folder, CPU, None, int8).encode_picture(picture, 24).tokens.float()
 
     first = patches()
     assert torch.equal(patches(), first)

@@ -4,6 +4,7 @@ import math
 from copy import deepcopy
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -45,7 +46,7 @@ def looked(blip):
     patches = [blip.encode_picture(each.byte(), 24) for each in pictures]
     scenes = torch.tensor([[True, True, False], [False, True, True]])
     questions = blip.look(QUESTIONS, scenes, [blip.remember(each) for each in patches])
-    return questions, [torch.cat(patches[:2]), torch.cat(patches[1:])]
+    return questions, [torch.cat([each.tokens for each in two]) for two in pairwise(patches)]
 
 
 @cache
@@ -69,7 +70,7 @@ def test_pictures_are_encoded_as_transformers_encodes_them(blip):
     picture = torch.randint(255, (24, 24, 3), dtype=torch.uint8)
     pixels = blip.pixels(picture[None], MEAN, STD)
     stock = stock_model(blip.name).vision_model(pixels, interpolate_pos_encoding=True)[0][0]
-    assert_close(blip.encode_picture(picture, 24), stock, atol=1e-4, rtol=1e-4)
+    assert_close(blip.encode_picture(picture, 24).tokens, stock, atol=1e-4, rtol=1e-4)
 
 
 def test_each_question_scores_answers_as_transformers_does_on_its_own_scene(blip, looked):

@@ -17,6 +17,7 @@ from torch.nn.functional import scaled_dot_product_attention as attention
 from torch.nn.utils.rnn import pad_sequence
 
 from cmqr.features.blip_layers import Config, Memory, Model
+from cmqr.features.merging import Patches, by_token, through_merging
 from cmqr.features.pretrained import Pretrained
 from cmqr.features.token_tree import TokenTree, side_by_side
 from cmqr.features.towers import ALL
@@ -27,6 +28,15 @@ LIKELY = 0.03
 LONGEST_ANSWER = 8
 MASK = "[MASK]"
 OUTPUT = "text_decoder.cls.predictions"
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Ready for any question to look at. The last two are as in `Patches`."""
+
+    memory: Memory
+    owners: Int[Tensor, " patch"]
+    bias: Float[Tensor, "1 token"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,16 +70,20 @@ class Blip(Pretrained[Model]):
     def vocabulary_size(self) -> int:
         return self.model.text.vocab_size
 
-    def encode_picture(
-        self, picture: UInt8[Tensor, "height width 3"], size: int
-    ) -> Float[Tensor, "patch width"]:
-        """A summary token, then the square grid of patches, row by row."""
+    def encode_picture(self, picture: UInt8[Tensor, "height width 3"], size: int) -> Patches:
+        """The fast path merges its tokens."""
         vision = self.model.vision_model
-        pixels = self.pixels(picture[None], MEAN, STD, size).to(self.dtype)
-        return vision.post_layernorm(vision.encoder(vision.embeddings(pixels), self.attend))[0]
+        tokens = vision.embeddings(self.pixels(picture[None], MEAN, STD, size).to(self.dtype))
+        if self.int8:
+            patches = through_merging(vision.encoder.each, tokens[0], self.attend)
+        else:
+            patches = Patches.apart(vision.encoder(tokens, self.attend)[0])
+        return patches.with_tokens(vision.post_layernorm(patches.tokens))
 
-    def remember(self, patches: Float[Tensor, "patch width"]) -> Memory:
-        return self.encoder.memory(patches.to(self.device, self.dtype), self.attention_dtype)
+    def remember(self, patches: Patches) -> Picture:
+        here = patches.with_tokens(patches.tokens.to(self.device, self.dtype))
+        memory = self.encoder.memory(here.tokens, self.attention_dtype)
+        return Picture(memory, here.owners, here.bias.to(self.attention_dtype))
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's word pieces, between the marks for its start and end."""
@@ -81,7 +95,7 @@ class Blip(Pretrained[Model]):
         self,
         questions: Sequence[Sequence[str]],
         scenes: Bool[Tensor, "batch picture"],
-        pictures: Sequence[Memory],
+        pictures: Sequence[Picture],
         patch_gates: Float[Tensor, "batch picture patch"] | None = None,
         word_gates: Float[Tensor, "batch word"] | None = None,
     ) -> Questions:
@@ -103,9 +117,12 @@ class Blip(Pretrained[Model]):
             )
             gates = pad(word_gates, (0, 1), value=1.0)[:, words, None]
             tokens = torch.lerp(masks.float(), tokens.float(), gates).to(self.dtype)
+        token_gates = [
+            None if patch_gates is None else by_token(patch_gates[readers, n].T, each.owners).T
+            for n, (each, readers) in enumerate(zip(pictures, rows, strict=True))
+        ]
         for number, layer in enumerate(self.encoder.layers):
-            keys_and_values = [memory[number] for memory in pictures]
-            across = partial(_attend_to_scenes, keys_and_values, rows, patch_gates)
+            across = partial(_attend_to_scenes, pictures, number, rows, token_gates)
             tokens, _ = layer(tokens, present[:, None, None], across)
         mean = (tokens.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True)
         return Questions(mean, present[:, None, None], self.decoder.memory(tokens, self.dtype))
@@ -215,26 +232,30 @@ class Blip(Pretrained[Model]):
 
 
 def _attend_to_scenes(
-    pictures: Memory,
-    rows: Sequence[Int[Tensor, " row"]],
-    gates: Float[Tensor, "batch picture patch"] | None,
+    pictures: Sequence[Picture],
+    layer: int,
+    rows: Sequence[Tensor],
+    gates: Sequence[Tensor | None],
     queries: Float[Tensor, "batch head piece width"],
 ) -> Float[Tensor, "batch head piece width"]:
-    """One softmax over all of a scene's patches, put together from one over each picture."""
+    """One softmax over all of a scene's patches, put together from one over each picture.
+
+    For each picture, `rows` are those that read it, and `gates` are theirs, one for each token.
+    """
     if not pictures:
         return torch.zeros_like(queries)
     given = queries.dtype
-    queries = (queries * queries.shape[-1] ** -0.5).transpose(0, 1).to(pictures[0][0].dtype)
+    queries = (queries * queries.shape[-1] ** -0.5).transpose(0, 1).to(pictures[0].bias.dtype)
     peaks = queries.new_full((len(pictures), *queries.shape[:3], 1), -torch.inf)
     found = []
-    for number, ((keys, values), readers) in enumerate(zip(pictures, rows, strict=True)):
-        scores = queries[:, readers].flatten(1, 2) @ keys.mT
+    for number, (picture, readers, gate) in enumerate(zip(pictures, rows, gates, strict=True)):
+        keys, values = picture.memory[layer]
+        scores = torch.baddbmm(picture.bias, queries[:, readers].flatten(1, 2), keys.mT)
         peak = scores.detach().amax(-1, keepdim=True)
         weights = scores.sub_(peak).exp_()
         total = weights.sum(-1, keepdim=True, dtype=torch.float32)
-        if gates is not None:
-            by_row = gates[readers, number].repeat_interleave(queries.shape[2], dim=0)
-            weights = weights * by_row.to(weights.dtype)
+        if gate is not None:
+            weights = weights * gate.repeat_interleave(queries.shape[2], dim=0).to(weights.dtype)
         peaks[number][:, readers] = peak.unflatten(1, (len(readers), -1))
         found.append(torch.cat([weights @ values, total], -1).unflatten(1, (len(readers), -1)))
     sums = queries.new_zeros(*queries.shape[:3], queries.shape[3] + 1, dtype=torch.float32)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -13,6 +13,7 @@ from jaxtyping import Bool, Float
 from torch import Tensor
 
 from cmqr.features.lineup import Lineup
+from cmqr.features.merging import Patches
 from cmqr.features.store import FeatureStore
 from cmqr.features.text_store import TextStore
 from cmqr.support.progress import Progress, silent, stop_if_abandoned, while_wanted
@@ -21,8 +22,7 @@ from cmqr.support.text import normalise_answer, split_words
 from cmqr.video.picture import from_jpeg
 
 if TYPE_CHECKING:
-    from cmqr.features.blip import Blip, Questions
-    from cmqr.features.blip_layers import Memory
+    from cmqr.features.blip import Blip, Picture, Questions
 
 WRITTEN = 6
 """The most answers of its own that the reader gives."""
@@ -72,8 +72,8 @@ class SceneReader:
         assert config.scene_reader is not None
         self.name, self.size = config.scene_reader, config.scene_reader_size
         self._lineup, self._root, self._store = lineup, root, FeatureStore(root, config)
-        self._patches = Recent[Tensor](128)
-        self._memories = Recent["Memory"](8)
+        self._patches = Recent[Patches](128)
+        self._memories = Recent["Picture"](8)
         self._recent = Recent[list[Response]](64)
 
     @property
@@ -82,7 +82,8 @@ class SceneReader:
 
     @property
     def _entry(self) -> str:
-        return self._lineup.filed(self.name, f"{self.name}-at-{self.size}")
+        merged = "-merged" * self._lineup.int8
+        return self._lineup.filed(self.name, f"{self.name}-at-{self.size}{merged}")
 
     @property
     def _responses(self) -> TextStore:
@@ -155,7 +156,7 @@ class SceneReader:
         self,
         prompts: Sequence[Prompt],
         scenes: Bool[Tensor, "prompt picture"],
-        memories: Sequence[Memory],
+        memories: Sequence[Picture],
     ) -> list[Response]:
         """The memories are made outside inference mode, as gradients pass through them later."""
         questions = self.model.look([prompt.words for prompt in prompts], scenes, memories)
@@ -177,23 +178,25 @@ class SceneReader:
         parts = states, answers, log_probs.split(sizes), torch.tensor(lengths).float().split(sizes)
         return [Response(*row) for row in zip(*parts, strict=True)]
 
-    def _memory(self, picture: bytes, keep: bool) -> Memory:
+    def _memory(self, picture: bytes, keep: bool) -> Picture:
         return self._memories.get(
             picture, lambda: self.model.remember(self._encoded(picture, keep))
         )
 
-    def _encoded(self, picture: bytes, keep: bool) -> Tensor:
+    def _encoded(self, picture: bytes, keep: bool) -> Patches:
         return self._patches.get(picture, partial(self._encode, picture, keep))
 
-    def _encode(self, picture: bytes, keep: bool) -> Tensor:
+    def _encode(self, picture: bytes, keep: bool) -> Patches:
         """One picture at a time, so that its patches do not depend on the rest of its scene."""
         if stored := self._store.read(self._entry, picture_key(picture)):
-            return stored["patches"]
+            return replace(Patches.apart(stored.pop("patches")), **stored)
         stop_if_abandoned()
         pixels = torch.from_numpy(from_jpeg(picture))
-        patches = self.model.encode_picture(pixels, self.size).half().cpu()
+        patches = self.model.encode_picture(pixels, self.size)
+        patches = patches.with_tokens(patches.tokens.half().cpu())
         if keep:
-            self._store.write(self._entry, picture_key(picture), {"patches": patches})
+            entry = {"patches": patches.tokens, "owners": patches.owners}
+            self._store.write(self._entry, picture_key(picture), entry)
         return patches
 
 

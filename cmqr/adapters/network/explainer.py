@@ -52,7 +52,7 @@ class NetworkExplainer(Explainer[EncodedVideo, NetworkProbe]):
 
     @property
     def fingerprint(self) -> str:
-        return self.checkpoint.fingerprint + "-int8" * self.backbone.int8
+        return self.checkpoint.fingerprint + "-int8-merged" * self.backbone.int8
 
     @property
     def card(self) -> str:

@@ -8,6 +8,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from cmqr.adapters.network.evidence import evidence
 from cmqr.answers.cautions import Doubts, doubts
 from cmqr.answers.distribution import AnswerList, Answers
 from cmqr.explain.explanation import IntegratedGradients
@@ -206,8 +207,6 @@ class NetworkProbe(Probe):
         return integrated_gradients(self, answer)
 
     def evidence(self, answer: str) -> Float[Tensor, "clip row column"] | None:
-        from cmqr.adapters.network.gradients import evidence
-
         return evidence(self, answer)
 
     def by_word(self, values: Float[Tensor, "kept ..."]) -> Float[Tensor, "word ..."]:

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 
 from cmqr.adapters.calls import Frames, frames_key
-from cmqr.features.blip import Blip, Questions
-from cmqr.features.blip_layers import Memory
+from cmqr.features.blip import Blip, Picture, Questions
 from cmqr.features.encoder import shared_encoder
+from cmqr.features.merging import Patches
 from cmqr.features.scene_reader import WRITTEN, phrase
 from cmqr.support.recent import Recent
 from cmqr.support.text import normalise_answer, split_words
@@ -20,7 +20,7 @@ class BlipVqa:
 
     def __init__(self, name: str, device: torch.device) -> None:
         self.name, self.device = name, device
-        self._patches, self._memories = Recent[torch.Tensor](256), Recent[Memory](8)
+        self._patches, self._memories = Recent[Patches](256), Recent[Picture](8)
         self._looks = Recent[Questions](4)
 
     @cached_property
@@ -59,10 +59,10 @@ class BlipVqa:
 
         return self._looks.get((frames_key(frames), question), look)
 
-    def _memory(self, frame: np.ndarray) -> Memory:
+    def _memory(self, frame: np.ndarray) -> Picture:
         key, size = frames_key(frame), self.model.model.vision.image_size
 
-        def encode() -> torch.Tensor:
+        def encode() -> Patches:
             return self.model.encode_picture(torch.from_numpy(frame), size)
 
         return self._memories.get(key, lambda: self.model.remember(self._patches.get(key, encode)))
