@@ -311,3 +311,26 @@ def test_a_benchmarks_wording_gets_a_temperature_of_its_own(reading, planted):
     )
     assert people > 0.95
     assert benchmark < people - 0.05
+
+
+@pytest.mark.parametrize("name", ["tiny", "reading"])
+def test_questions_that_share_a_videos_features_are_answered_as_they_are_apart(
+    name, planted, request, monkeypatch
+):
+    model, (questions, videos) = request.getfixturevalue(name), data(planted)
+    # Videos with more questions than the rest, so that both kinds of batch are made.
+    examples = Examples([*questions, *questions[:3] * 3], videos, model.backbone)
+
+    def answered(many):
+        monkeypatch.setattr("cmqr.inference.predictor.MANY_QUESTIONS", many)
+        batches, found = list(model.predictor.batches(examples)), {}
+        for batch in batches:
+            answers = model.predictor(batch).answers
+            assert not found.keys() & set(batch.index)
+            found |= dict(zip(batch.index, answers.confidence.tolist(), strict=True))
+        return found, sum(len(batch.features.motion) for batch in batches)
+
+    (apart, copies), (together, fewer) = answered(1000), answered(5)
+    assert len(apart) == copies == len(examples)
+    assert 1 < fewer < copies
+    assert together == pytest.approx(apart, abs=1e-4)

@@ -112,12 +112,16 @@ class Examples:
         bulk: torch.dtype = torch.float32,
         regions: bool = True,
     ) -> Batch:
-        """`rows` takes the clips from other rows of the bank than the questions' own."""
+        """`rows` takes the clips from other rows of the bank than the questions' own.
+
+        It has one row for each question, or one for them all.
+        """
         rows = self.rows(index) if rows is None else rows
         questions, options = [self.questions[i] for i in index], None
         if task == "choice":
             options = self._options.take([each.options for each in questions], self._most_options)
-        features, respond = self.clips.take(rows, bulk, regions), partial(self.respond, index, rows)
+        features = self.clips.take(rows, bulk, regions)
+        respond = partial(self.respond, index, np.broadcast_to(rows, (len(index), rows.shape[1])))
         return Batch(index, task, features, self.texts.take(index), options, questions, respond)
 
     def rows(self, index: Int[np.ndarray, " batch"]) -> Int[np.ndarray, "batch clip"]:

@@ -16,11 +16,11 @@ from torch.nn.functional import pad
 from torch.nn.functional import scaled_dot_product_attention as attention
 from torch.nn.utils.rnn import pad_sequence
 
-from cmqr.features.blip_layers import Config, Memory, Model
+from cmqr.features.blip_layers import Config, Memory, Model, Padding
 from cmqr.features.merging import Patches, by_token, through_merging
 from cmqr.features.pretrained import Pretrained
 from cmqr.features.token_tree import TokenTree, side_by_side
-from cmqr.features.towers import ALL
+from cmqr.features.towers import join_heads, split_heads
 
 MEAN, STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 LIKELY = 0.03
@@ -121,11 +121,13 @@ class Blip(Pretrained[Model]):
             None if patch_gates is None else by_token(patch_gates[readers, n].T, each.owners).T
             for n, (each, readers) in enumerate(zip(pictures, rows, strict=True))
         ]
+        padding, sees = Padding(present), present[:, None, None]
+        tokens = padding.removed(tokens)
         for number, layer in enumerate(self.encoder.layers):
             across = partial(_attend_to_scenes, pictures, number, rows, token_gates)
-            tokens, _ = layer(tokens, present[:, None, None], across)
-        mean = (tokens.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True)
-        return Questions(mean, present[:, None, None], self.decoder.memory(tokens, self.dtype))
+            tokens, _ = layer(tokens, sees, across, padding=padding)
+        mean = padding.added(tokens).float().sum(1) / present.sum(1, keepdim=True)
+        return Questions(mean, sees, self.decoder.memory(tokens, self.dtype, padding))
 
     def write(
         self, questions: Questions
@@ -141,9 +143,9 @@ class Blip(Pretrained[Model]):
         greedy = torch.ones(count, dtype=torch.bool, device=self.device)
         for step in range(LONGEST_ANSWER + 1):
             place = torch.full((1, 1), step, device=self.device)
-            states, past = self._decode(
-                ids[:, -1:], place, None, questions, rows if step else ALL, past
-            )
+            begun = rows.bincount(minlength=count)[:, None]
+            beginnings = Padding(torch.arange(int(begun.max()), device=self.device) < begun)
+            states, past = self._decode(ids[:, -1:], place, None, questions, beginnings, past)
             logits = self._logits(states[:, 0])
             scores = logits.log_softmax(-1).add_(totals[:, None])
             if step == 0:
@@ -212,15 +214,13 @@ class Blip(Pretrained[Model]):
         places: Int[Tensor, "#row token"],
         sees: Bool[Tensor, "row 1 token token"] | None,
         questions: Questions,
-        rows: Int[Tensor, " row"] | slice = ALL,
+        beginnings: Padding | None = None,
         past: Memory | None = None,
     ) -> tuple[Tensor, Memory]:
-        """`rows` gives each row's question."""
-        tokens = self.decoder.embeddings(pieces, places)
-        present, seen = questions.present[rows], []
+        """A row for each question or, with `beginnings`, for each answer begun to each in turn."""
+        tokens, seen = self.decoder.embeddings(pieces, places), []
         for number, layer in enumerate(self.decoder.layers):
-            keys, values = (part[rows] for part in questions.memory[number])
-            across = partial(attention, key=keys, value=values, attn_mask=present)
+            across = partial(_attend_to_questions, questions, number, beginnings)
             tokens, own = layer(tokens, sees, across, past[number] if past else None)
             seen.append(own)
         return self.predictions.transform(tokens), seen
@@ -229,6 +229,21 @@ class Blip(Pretrained[Model]):
         ids = pad_sequence([torch.tensor(each) for each in pieces], batch_first=True)
         present = torch.arange(ids.shape[1]) < torch.tensor([[len(each)] for each in pieces])
         return ids.to(self.device), present.to(self.device)
+
+
+def _attend_to_questions(
+    questions: Questions,
+    layer: int,
+    beginnings: Padding | None,
+    queries: Float[Tensor, "row head token width"],
+) -> Float[Tensor, "row head token width"]:
+    """Answers begun for one question go side by side, so that its memory is not copied for each."""
+    if beginnings is None:
+        return attention(queries, *questions.memory[layer], questions.present)
+    heads = queries.shape[1]
+    beside = split_heads(beginnings.added(queries.flatten(1)), heads)
+    found = attention(beside, *questions.memory[layer], questions.present)
+    return beginnings.removed(join_heads(found)).view_as(queries)
 
 
 def _attend_to_scenes(
@@ -250,7 +265,9 @@ def _attend_to_scenes(
     found = []
     for number, (picture, readers, gate) in enumerate(zip(pictures, rows, gates, strict=True)):
         keys, values = picture.memory[layer]
-        scores = torch.baddbmm(picture.bias, queries[:, readers].flatten(1, 2), keys.mT)
+        scores = torch.baddbmm(
+            picture.bias, queries.index_select(1, readers).flatten(1, 2), keys.mT
+        )
         peak = scores.detach().amax(-1, keepdim=True)
         weights = scores.sub_(peak).exp_()
         total = weights.sum(-1, keepdim=True, dtype=torch.float32)

@@ -1,9 +1,10 @@
 """BLIP-VQA's three towers, whose parts have the names that the published weights have."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from pydantic import BaseModel
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention as attention
@@ -24,6 +25,32 @@ from cmqr.support.progress import stop_if_abandoned
 
 Memory = list[tuple[Tensor, Tensor]]
 """Each layer's keys and values, as [..., head, position, width]."""
+
+
+class Padding:
+    """Rows of unlike length are padded for attention alone, as the rest takes a token at a time."""
+
+    def __init__(self, present: Bool[Tensor, "row token"]) -> None:
+        self._shape, self._places = present.shape, present.flatten().nonzero()[:, 0]
+        self._none = len(self._places) == present.numel()
+
+    def removed(self, padded: Float[Tensor, "row token width"]) -> Float[Tensor, "real width"]:
+        tokens = padded.flatten(0, 1)
+        return tokens if self._none else tokens.index_select(0, self._places)
+
+    def added(self, tokens: Float[Tensor, "real width"]) -> Float[Tensor, "row token width"]:
+        if self._none:
+            return tokens.unflatten(0, self._shape)
+        padded = tokens.new_zeros(self._shape.numel(), tokens.shape[1])
+        return padded.index_copy_(0, self._places, tokens).unflatten(0, self._shape)
+
+
+def _into_heads(heads: int, padding: Padding | None, tokens: Tensor) -> Tensor:
+    return split_heads(padding.added(tokens) if padding else tokens, heads)
+
+
+def _joined(padding: Padding | None, heads: Tensor) -> Tensor:
+    return padding.removed(join_heads(heads)) if padding else join_heads(heads)
 
 
 class _Vision(VisionSizes):
@@ -122,24 +149,25 @@ class _TextLayer(nn.Module):
 
     def forward(
         self,
-        tokens: Tokens,
+        tokens: Tensor,
         mask: Tensor | None,
         across: Callable[[Tensor], Tensor],
         past: tuple[Tensor, Tensor] | None = None,
-    ) -> tuple[Tokens, tuple[Tensor, Tensor]]:
+        padding: Padding | None = None,
+    ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
         """Self-attention, cross-attention and the MLP. Also returns its own keys and values."""
         stop_if_abandoned()
         own, cross = self.attention, self.crossattention
+        split = partial(_into_heads, self.heads, padding)
         queries, keys, values = (
-            split_heads(part, self.heads)
-            for part in project(tokens, own.self.query, own.self.key, own.self.value)
+            split(part) for part in project(tokens, own.self.query, own.self.key, own.self.value)
         )
         if past is not None:
             keys, values = torch.cat([past[0], keys], 2), torch.cat([past[1], values], 2)
-        tokens = own.output(join_heads(attention(queries, keys, values, mask)), tokens)
-        tokens = cross.output(
-            join_heads(across(split_heads(cross.self.query(tokens), self.heads))), tokens
-        )
+        gathered = attention(queries, keys, values, mask)
+        tokens = own.output(_joined(padding, gathered), tokens)
+        gathered = across(split(cross.self.query(tokens)))
+        tokens = cross.output(_joined(padding, gathered), tokens)
         return self.output(self.intermediate(tokens), tokens), (keys, values)
 
 
@@ -152,12 +180,18 @@ class Bert(nn.Module):
         self.layers = [_TextLayer(sizes, seen) for _ in range(sizes.num_hidden_layers)]
         self.encoder = nn.ModuleDict({"layer": nn.ModuleList(self.layers)})
 
-    def memory(self, context: Float[Tensor, "*rows width"], dtype: torch.dtype) -> Memory:
+    def memory(
+        self,
+        context: Float[Tensor, "*rows width"],
+        dtype: torch.dtype,
+        padding: Padding | None = None,
+    ) -> Memory:
         """What each layer's cross-attention looks up."""
         across = (layer.crossattention.self for layer in self.layers)
         parts = project(context, *(one for each in across for one in (each.key, each.value)))
-        heads = [split_heads(part, self.layers[0].heads).to(dtype).contiguous() for part in parts]
-        return list(zip(heads[::2], heads[1::2], strict=True))
+        heads = self.layers[0].heads
+        split = [_into_heads(heads, padding, part).to(dtype).contiguous() for part in parts]
+        return list(zip(split[::2], split[1::2], strict=True))
 
 
 class _Predictions(nn.Module):

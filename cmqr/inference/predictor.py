@@ -20,6 +20,7 @@ from cmqr.model.records import Candidates, Reading
 from cmqr.support.errors import CmqrError
 
 BATCH = 32
+MANY_QUESTIONS = 10
 
 Respond = Callable[[list[tuple[int, ...]]], Sequence[Response | None]]
 """The reader's response to each row's scene, given as its clips; None for an empty scene."""
@@ -116,18 +117,23 @@ class Predictor:
     ) -> Iterator[Batch]:
         """`rows` gives each question other clips.
 
-        Questions of like length go together or, for a reader, those about one video.
+        On a CPU, a video with many questions has batches of its own, which hold its features once.
+        Of the rest, questions of like length go together or, for a reader, those about one video.
         """
-        questions = examples.questions
+        questions, on_gpu = examples.questions, examples.device.type == "cuda"
         index = np.arange(len(examples)) if index is None else index
+        rows = examples.rows(np.arange(len(examples))) if rows is None else rows
         tasks = np.array([self.task(question.words, question.options) for question in questions])
-        likeness = [len(questions[i].words) for i in index]
-        if self.network.shapes.reads:
-            likeness = (examples.rows(index) if rows is None else rows[index]).min(1)
-        size = BATCH * (8 if examples.device.type == "cuda" else 1)
-        for chosen, task in in_batches(index[np.argsort(likeness, kind="stable")], tasks, size):
-            clips = None if rows is None else rows[chosen]
-            yield examples.batch(chosen, task, clips, regions=self.network.grounded)
+        lengths = [len(questions[i].words) for i in index]
+        likeness = rows[index].min(1) if self.network.shapes.reads else lengths
+        index = index[np.argsort(likeness, kind="stable")]
+        _, video, counts = np.unique(rows[index], axis=0, return_inverse=True, return_counts=True)
+        alone = (counts[video] >= MANY_QUESTIONS) & (not on_gpu)
+        for own in [*np.unique(video[alone]), None]:
+            group = index[~alone if own is None else video == own]
+            for chosen, task in in_batches(group, tasks, BATCH * (8 if on_gpu else 1)):
+                clips = rows[chosen if own is None else chosen[:1]]
+                yield examples.batch(chosen, task, clips, regions=self.network.grounded)
 
     @torch.no_grad()
     def __call__(self, batch: Batch, overrides: Overrides = Overrides()) -> Prediction:
