@@ -52,7 +52,7 @@ READING = (
     *("model.selector=ordered", "model.k=2", "model.scene_share=0.2", "model.merge_forms=true"),
     *("backbone.scene_reader_size=24", "training.order=0", "training.kl_weight=0"),
     *("training.spread_weight=0.03", "training.branch_dropout=0.1", "training.splice=0.2"),
-    *("training.freeze=0.1", "training.epochs=10", "training.part_epochs=3"),
+    *("training.freeze=0.1", "training.epochs=14", "training.part_epochs=3"),
 )
 
 
