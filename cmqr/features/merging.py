@@ -14,7 +14,7 @@ from torch import Tensor
 from cmqr.features.towers import Attend, Layer
 
 KEPT = {1 / 2: 0.8, 2 / 3: 5 / 9, 5 / 6: 0.36}
-"""By how far up the tower, the share of tokens that goes on. Earlier merging costs accuracy."""
+"""By how far up the tower, the share of tokens that goes on. Sooner changes more answers."""
 
 
 @dataclass(frozen=True, eq=False)
