@@ -109,7 +109,7 @@ export class Bench extends EventTarget {
         () => this.result && this.#show({ result: null }),
       );
     this.given ??= await ask(`${PATH}/given`, {});
-    for (let starting = start; ; ) {
+    for (let starting = start; ;) {
       // A static site has every result, and nothing to start.
       if (starting && !data.site) await ask(`${PATH}/train`, body);
       const { result, progress = null, failure = null } = await ask(PATH, body, this.#call);
