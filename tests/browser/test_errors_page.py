@@ -247,8 +247,11 @@ def test_the_bar_speaks_only_of_the_case_on_screen(page, app_on, planted, tmp_pa
     bar = page.locator("#case")
 
     def change_question():
-        # The box is locked for models that see raw pixels, as this small one does.
-        page.locator("#question").evaluate("box => box.readOnly = false")
+        # The box is locked for models that see raw pixels, as this small one does, and each
+        # reply that is drawn would lock it again.
+        page.locator("#question").evaluate(
+            "box => { box.readOnly = false; Object.defineProperty(box, 'readOnly', { set() {} }) }"
+        )
         page.locator("#question").fill("how many squares are there?")
         page.keyboard.press("Enter")
 
